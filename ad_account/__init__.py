@@ -1,0 +1,1 @@
+"""An advertising account as columns: its campaigns, targets, catalog, metrics and money."""

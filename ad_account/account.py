@@ -1,0 +1,188 @@
+"""One account as it stands now, folded together from every record imported."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ad_account.columns import Floats, Integers, Mask, aligned, digest
+from ad_account.daily import Daily, join_reports
+from ad_account.errors import Refusal
+from ad_account.marketplaces import Marketplace
+from ad_account.products import ad_group_facts, describe_ads, merge_catalogs, outages
+from ad_account.records import KEYWORD_MATCH_TYPES, BulkSheet, Catalog, DailyReport, Record
+from ad_account.trail import BidTrail, trace_bids
+
+# A target that the newest sheet leaves out is presumed to run on for this long.
+PRESUMED_RUNNING = timedelta(30)
+# Clicks by placement, as pseudo-counts for a campaign whose sheet shows few or none.
+_USUAL_CLICKS = {"top": 4.0, "rest": 3.5, "product_page": 2.5}
+# What up-and-down bidding usually does to the bid. At most it doubles it.
+_USUAL_DYNAMIC_RAISE = 1.3
+
+
+@dataclass(frozen=True)
+class Account:
+    """`targets` has one row per target, sorted by id, with its campaign's and products' facts."""
+
+    marketplace: Marketplace
+    targets: pl.DataFrame
+    ads: pl.DataFrame
+    products: pl.DataFrame
+    outages: pl.DataFrame
+    sheets: tuple[BulkSheet, ...]
+    daily: Daily
+    trail: BidTrail
+    exports: pl.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def bids(self) -> Integers:
+        return self.trail.bids[:, -1]
+
+    @property
+    def listed(self) -> Mask:
+        return self.trail.listed[:, -1]
+
+    @property
+    def data_start(self) -> date:
+        return min([sheet.start for sheet in self.sheets] + [span.start for span in self.daily.coverage])
+
+    @property
+    def data_end(self) -> date:
+        return max([sheet.end for sheet in self.sheets] + [span.end for span in self.daily.coverage])
+
+    def where(self, condition: pl.Expr) -> Mask:
+        return self.targets.select(condition.fill_null(False)).to_series().to_numpy()
+
+    def floats(self, column: str) -> Floats:
+        """A numeric column, NaN where it is unknown."""
+        return self.targets[column].cast(pl.Float64).to_numpy()
+
+    def groups(self, column: str) -> Integers:
+        """Number the distinct values of a column from 0. Unknown is a value of its own."""
+        return self.targets[column].rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+
+    def among(self, column: str, values: Iterable[str] | pl.Series) -> Mask:
+        return self.where(pl.col(column).is_in(pl.Series(values, dtype=pl.String).implode()))
+
+    def labels(self, targets: Mask) -> list[str]:
+        """Names for some targets, the biggest spenders first."""
+        chosen = self.targets.filter(targets).sort("spend", descending=True, maintain_order=True)
+        return chosen["label"].to_list()
+
+    def parents_active(self, day: date, switches: pl.DataFrame | None = None) -> Mask:
+        """Whether campaign, ad group and a product ad let each target serve, after any `switches`."""
+        ads = _switched(self.ads, "ad_id", "ad", switches)
+        serving = (pl.col("state") == "enabled") & pl.col("eligible")
+        dark = ads.group_by("ad_group_id").agg(serving=serving.any()).filter(~pl.col("serving"))
+        open_ended = pl.col("end").is_null() | (pl.col("end") >= day)
+        groups = _switched(
+            self.targets.select("ad_group_id", state="ad_group_state"), "ad_group_id", "ad_group", switches
+        )
+        enabled = (pl.col("campaign_state") == "enabled") & pl.lit(groups["state"] == "enabled")
+        return self.where(enabled & open_ended) & ~self.among("ad_group_id", dark["ad_group_id"])
+
+    def running(self, day: date, switches: pl.DataFrame | None = None) -> Mask:
+        """Which targets can spend on `day`, after any `switches` (`entity`, `id`, `state`)."""
+        states = _switched(self.targets, "target_id", "target", switches)["state"]
+        recent = self.where(pl.col("last_seen") >= self.sheets[-1].seen_on - PRESUMED_RUNNING)
+        return (states == "enabled").to_numpy() & recent & self.parents_active(day, switches)
+
+    @cached_property
+    def our_bid(self) -> pl.DataFrame:
+        """For each target, the newest export of ours that set the bid it has now; nulls if none did."""
+        sent = self.exports.filter(pl.col("entity") == "target").rename({"id": "target_id"})
+        matching = sent.join(
+            self.targets.select("target_id", "bid"), on=["target_id", "bid"], maintain_order="left"
+        )
+        earlier = matching.filter(
+            pl.col("after_import") < self.sheets[-1].sequence, pl.col("state").is_null()
+        )
+        return aligned(self.targets, earlier.unique("target_id", keep="last", maintain_order=True))
+
+    def bids_digest(self) -> str:
+        states = self.targets.select("target_id", "bid", "state", "ad_group_state", "campaign_state")
+        return digest(states, self.ads.select("ad_id", "state"))
+
+
+def _switched(frame: pl.DataFrame, key: str, entity: str, switches: pl.DataFrame | None) -> pl.DataFrame:
+    if switches is None or switches.is_empty():
+        return frame
+    states = switches.filter(pl.col("entity") == entity).select(pl.col("id").alias(key), "state")
+    return frame.update(states, on=key)
+
+
+def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.DataFrame) -> Account:
+    """Fold records into the account they describe. The order they were imported in does not matter."""
+    sheets = sorted(
+        (record for record in records if isinstance(record, BulkSheet)),
+        key=lambda sheet: (sheet.downloaded, sheet.end, sheet.sequence),
+    )
+    if not sheets:
+        raise Refusal(
+            "This account has no bulk sheet, and only a bulk sheet holds its bids.",
+            "Download one from Bulk operations in Amazon's advertising console and import it.",
+        )
+    catalogs = [record for record in records if isinstance(record, Catalog)]
+    products = merge_catalogs(catalogs)
+    bare_ads = _newest((sheet.ads for sheet in sheets), "ad_id")
+    ads = describe_ads(bare_ads, products)
+    campaigns = _newest((_with_uplifts(sheet) for sheet in sheets), "campaign_id")
+    keyword = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)
+    targets = (
+        _newest((sheet.targets.with_columns(last_seen=sheet.seen_on) for sheet in sheets), "target_id")
+        .join(campaigns.drop("clicks", "spend"), on="campaign_id", maintain_order="left")
+        .join(ad_group_facts(ads), on="ad_group_id", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("ad_group", "ad_group_state").sort_by("last_seen").last().over("ad_group_id"),
+            label=pl.when(keyword).then(pl.format("{} [{}]", "text", "match_type")).otherwise("text"),
+        )
+    )
+    reports = [record for record in records if isinstance(record, DailyReport)]
+    return Account(
+        marketplace=marketplace,
+        targets=targets,
+        ads=ads,
+        products=products,
+        outages=outages(bare_ads, catalogs),
+        sheets=tuple(sheets),
+        daily=join_reports(reports, sheets, targets),
+        trail=trace_bids(sheets, targets, exports),
+        exports=exports,
+    )
+
+
+def _newest(frames: Iterable[pl.DataFrame], key: str) -> pl.DataFrame:
+    return pl.concat(frames).unique(key, keep="last").sort(key)
+
+
+def _with_uplifts(sheet: BulkSheet) -> pl.DataFrame:
+    """Add each campaign's usual and highest ratio of effective bid to bid."""
+
+    def of(placement: str, column: str) -> pl.Expr:
+        return pl.col(column).filter(pl.col("placement") == placement).max().fill_null(0)
+
+    factor = {name: 1 + of(name, "percent") / 100 for name in (*_USUAL_CLICKS, "business", "audience")}
+    clicks = {name: of(name, "clicks") + usual for name, usual in _USUAL_CLICKS.items()}
+    boosts = sheet.adjustments.group_by("campaign_id").agg(
+        usual=pl.sum_horizontal(factor[name] * clicks[name] for name in clicks)
+        / pl.sum_horizontal(clicks.values()),
+        most=pl.max_horizontal(factor[name] for name in clicks) * factor["business"] * factor["audience"],
+    )
+    dynamic = pl.col("strategy").is_in(["up_and_down", "rule_based"]).fill_null(False)
+    return sheet.campaigns.join(boosts, on="campaign_id", how="left").select(
+        *sheet.campaigns.columns,
+        uplift=pl.col("usual").fill_null(1) * pl.when(dynamic).then(_USUAL_DYNAMIC_RAISE).otherwise(1.0),
+        max_uplift=pl.col("most").fill_null(1) * pl.when(dynamic).then(2.0).otherwise(1.0),
+    )
+
+
+def total(values: Floats, targets: Mask) -> float:
+    """Sum the rows of some targets, in double precision."""
+    return float(values[targets].sum(dtype=np.float64))

@@ -1,0 +1,110 @@
+"""What one imported file holds. Records never change: a newer file is a new record.
+
+The store keeps these tables as they are, so a change to a schema here needs a migration.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import ClassVar
+
+import polars as pl
+
+from ad_account.columns import digest
+
+COUNTS = ("impressions", "clicks", "orders", "units")
+AMOUNTS = ("spend", "sales")
+METRICS = (*COUNTS, *AMOUNTS)
+
+
+def _schema(text: str, whole: str = "", **others: type[pl.DataType]) -> pl.Schema:
+    columns = dict.fromkeys(text.split(), pl.String) | dict.fromkeys(whole.split(), pl.Int64)
+    return pl.Schema(columns | others)
+
+
+CAMPAIGNS = _schema(
+    "campaign_id campaign portfolio_id portfolio campaign_state strategy",
+    "daily_budget clicks spend",
+    start=pl.Date,
+    end=pl.Date,
+)
+# `placement` is top, rest, product_page, business or audience.
+ADJUSTMENTS = _schema("campaign_id placement", "percent clicks")
+ADS = _schema("ad_id campaign_id ad_group_id sku asin state", "clicks", eligible=pl.Boolean)
+# `match_type` is exact, phrase, broad, auto or product. `text` is the keyword or the expression.
+TARGETS = _schema(
+    "target_id campaign_id ad_group_id ad_group ad_group_state match_type text resolved_text state",
+    "bid " + " ".join(METRICS),
+    inherits_bid=pl.Boolean,
+)
+DAILY_ROWS = _schema(
+    "target_id campaign_id ad_group_id campaign ad_group match_type text",
+    "bid " + " ".join(METRICS),
+    day=pl.Date,
+)
+PRODUCTS = _schema("sku asin title brand category", "price unit_cost fees stock", units_per_day=pl.Float64)
+# A row of an upload sheet of ours. `entity` is target or ad, and `state` is set only where it changes.
+# `resume_bid` is the bid to return to after a stock guard's cut.
+CHANGES = _schema("entity id campaign_id ad_group_id match_type old_state state", "old_bid bid resume_bid")
+# A change as exported. `after_import` was the newest import, and `goals` the digest of the active goals.
+EXPORTS = _schema("entity id state goals", "bid resume_bid after_import", day=pl.Date)
+# An Update row of anyone's sheet. `entity` may also be ad_group. `bid` is micros: NaN if it is no number.
+UPDATES = _schema("entity id state", "line", bid=pl.Float64)
+
+KEYWORD_MATCH_TYPES = ("exact", "phrase", "broad")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BulkSheet:
+    """Bids and states at the moment of download, with metric totals over the period."""
+
+    kind: ClassVar[str] = "bulk_sheet"
+    start: date
+    end: date
+    downloaded: datetime
+    downloaded_on: date
+    download_errors: tuple[str, ...]
+    campaigns: pl.DataFrame
+    adjustments: pl.DataFrame
+    ads: pl.DataFrame
+    targets: pl.DataFrame
+    sequence: int = 0
+
+    @property
+    def seen_on(self) -> date:
+        """The first whole day on which the sheet's bids are known to be in force."""
+        return max(self.downloaded_on, self.end + timedelta(1))
+
+    def metrics_digest(self) -> str:
+        shown = self.targets.filter(pl.col("impressions") + pl.col("clicks") > 0)
+        return digest(shown.select("target_id", *METRICS).sort("target_id"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DailyReport:
+    """Metrics by target and day. A target with no row on a day was idle."""
+
+    kind: ClassVar[str] = "targeting_report"
+    start: date
+    end: date
+    attribution_days: int | None
+    rows: pl.DataFrame
+    sequence: int = 0
+
+    def metrics_digest(self) -> str:
+        return digest(self.rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalog:
+    """Product facts on one day. It has only the columns that its file had."""
+
+    kind: ClassVar[str] = "catalog"
+    dated: date
+    products: pl.DataFrame
+    sequence: int = 0
+
+    def metrics_digest(self) -> str:
+        return digest(self.products)
+
+
+Record = BulkSheet | DailyReport | Catalog

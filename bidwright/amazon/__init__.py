@@ -1,0 +1,1 @@
+"""Amazon's files: reading its exports and writing its upload sheet."""

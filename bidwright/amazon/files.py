@@ -1,0 +1,139 @@
+"""From a workbook or a delimited file to the tables in it."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import charset_normalizer
+import fastexcel
+import polars as pl
+
+from ad_account.errors import Refusal
+from bidwright.amazon.headers import field_of, plain
+from bidwright.amazon.table import Table
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932", "gb18030"]
+_WORKBOOK_MARKS = (b"PK", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = ",;\t|"
+_HEADER_SEARCH_ROWS = 40
+_AGAIN = "Download or save it again."
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"It cannot be read: {error.strerror}.", "Check the path.") from error
+
+
+def decode(content: bytes) -> str:
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if text is None:
+        raise Refusal("This is neither a workbook nor text.", "Save it as .xlsx, or as text in UTF-8.")
+    return str(text).removeprefix("\ufeff")
+
+
+class Source:
+    """One file. A workbook's sheets are read only when asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._content = path, read_bytes(path)
+        if not self._content.strip():
+            raise Refusal("The file is empty.", _AGAIN)
+        try:
+            self._book = (
+                fastexcel.read_excel(self._content) if self._content.startswith(_WORKBOOK_MARKS) else None
+            )
+        except fastexcel.FastExcelError as error:
+            raise Refusal("This workbook is damaged, cut short or locked with a password.", _AGAIN) from error
+
+    def sheets(self, prefix: str = "") -> Iterator[Table]:
+        """The tables of the sheets whose names start with `prefix`. A delimited file has one, with no name."""
+        if self._book is None:
+            yield from [] if prefix else _delimited(decode(self._content))
+            return
+        for name in self._book.sheet_names:
+            if plain(name).startswith(plain(prefix)):
+                try:
+                    grid = self._book.load_sheet(
+                        name, header_row=None, skip_rows=0, dtypes="string"
+                    ).to_polars()
+                except fastexcel.FastExcelError as error:
+                    raise Refusal(f"Sheet “{name}” is damaged.", _AGAIN) from error
+                if header := _find_header(grid.head(_HEADER_SEARCH_ROWS).rows()):
+                    yield _table(name, grid.slice(header[1] + 1), header[2], header[1] + 2, ".")
+
+
+def _find_header(rows: Iterable[Sequence[str | None]]) -> tuple[int, int, list[str]] | None:
+    """The row that names the most fields: how many, its index and its cells."""
+    best = None
+    for index, row in enumerate(rows):
+        cells = [(cell or "").strip() for cell in row]
+        known = len({found[0] for cell in cells if (found := field_of(cell))})
+        if known > (best[0] if best else 0):
+            best = known, index, cells
+    return best
+
+
+def _delimited(text: str) -> Iterator[Table]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = [line[:20_000] for line in text.split("\n", _HEADER_SEARCH_ROWS)[:_HEADER_SEARCH_ROWS]]
+    headers = {
+        separator: header
+        for separator in _SEPARATORS
+        if (
+            header := _find_header(
+                next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines
+            )
+        )
+    }
+    if not headers:
+        return
+    separator = max(headers, key=lambda separator: headers[separator][0])
+    _, index, names = headers[separator]
+    body = "".join(text.split("\n", index + 1)[index + 1 :])
+    # Spare columns catch a row with more cells than the header, which means that its cells have shifted.
+    columns = [f"column_{number}" for number in range(len(names) + 3)]
+    # polars takes a quote after ", " for text, where a person meant it to open a cell.
+    body = re.sub(rf'{re.escape(separator)} +"(?!")(?=[^{re.escape(separator)}\n])', f'{separator}"', body)
+    try:
+        grid = pl.read_csv(
+            f"{separator.join(columns)}\n{body}".encode(),
+            separator=separator,
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError as error:
+        raise Refusal("A quotation mark is out of place, or the file is cut short.", _AGAIN) from error
+    spilt = (
+        grid.select(pl.any_horizontal(pl.col(columns[len(names) :]).str.strip_chars() != ""))
+        .to_series()
+        .arg_true()
+    )
+    if len(spilt):
+        remedy = f"Put quotes round any cell that holds a “{separator}”."
+        raise Refusal("This row has more cells than the header.", remedy, place=f"row {index + 2 + spilt[0]}")
+    yield _table(None, grid, names, index + 2, "." if separator == "," else None)
+
+
+def _table(
+    sheet: str | None, grid: pl.DataFrame, names: list[str], first_line: int, usual_mark: str | None
+) -> Table:
+    found = sorted((*field, index) for index, name in enumerate(names) if (field := field_of(name)))
+    columns: dict[str, tuple[int, int]] = {}
+    for field, rank, index in found:
+        best_rank, best = columns.setdefault(field, (rank, index))
+        if best_rank == rank and not grid.to_series(best).equals(grid.to_series(index)):
+            cause = f"Columns “{names[best]}” and “{names[index]}” mean the same and hold different values."
+            raise Refusal(cause, "Remove one.", place=sheet and f"sheet “{sheet}”")
+    headers = {field: names[index] for field, (_, index) in columns.items()}
+    cells = grid.select(
+        pl.nth(index).str.strip_chars().replace("", None).alias(field)
+        for field, (_, index) in columns.items()
+    )
+    empty = pl.all_horizontal(pl.col(field).is_null() for field in headers)
+    header_again = pl.all_horizontal(pl.col(field).eq_missing(name) for field, name in headers.items())
+    return Table(
+        sheet, cells.with_row_index("line", first_line).filter(~empty, ~header_again), headers, usual_mark
+    )

@@ -1,0 +1,207 @@
+"""A table of text cells under known headers, and the reading of each kind of cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+import polars as pl
+
+from ad_account.errors import Refusal
+from ad_account.marketplaces import MICROS
+from bidwright.amazon.headers import HEADERS, plain
+from bidwright.amazon.spellings import Number, decimal_mark, read_date, read_number
+
+_NO_VALUE = ["-", "--", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "?"]
+_PLAIN_NUMBER = r"^(\d+(\.(\d{1,2}|\d{4,}))?|0\.\d+)$"
+_NUMERIC = (
+    "spend",
+    "sales",
+    "bid",
+    "price",
+    "unit_cost",
+    "fees",
+    "impressions",
+    "clicks",
+    "stock",
+    "units_per_day",
+)
+_LARGEST = 1e12
+Period = tuple[date, date]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` has a column per field found, trimmed and null where empty, and each row's `line`.
+
+    `usual_mark` is the decimal mark that the kind of file implies, where it implies one.
+    """
+
+    sheet: str | None
+    cells: pl.DataFrame
+    headers: Mapping[str, str]
+    usual_mark: str | None
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def has(self, *fields: str) -> bool:
+        return all(field in self.headers for field in fields)
+
+    def where(self, condition: pl.Expr | pl.Series) -> "Table":
+        return replace(self, cells=self.cells.filter(condition))
+
+    def require(self, *fields: str, remedy: str) -> None:
+        if missing := [HEADERS[field][0] for field in fields if not self.has(field)]:
+            raise Refusal(
+                f"There is no {' or '.join(missing)} column.",
+                remedy,
+                place=self.sheet and f"sheet “{self.sheet}”",
+            )
+
+    def refuse(self, field: str, wrong: pl.Series, cause: str, remedy: str) -> None:
+        """Refuse the first row that is `wrong`. `{}` in `cause` stands for its cell."""
+        if (rows := wrong.fill_null(False).arg_true()).len():
+            cell = self.text(field)[rows[0]]
+            place = (
+                f"row {self.cells['line'][rows[0]]}, column “{self.headers.get(field, HEADERS[field][0])}”"
+            )
+            more = f" The same goes for {len(rows) - 1:,} more." if len(rows) > 1 else ""
+            shown = f"“{cell[:60]}”" if cell else "An empty cell"
+            raise Refusal(
+                cause.replace("{}", shown) + more,
+                remedy,
+                place=f"sheet “{self.sheet}”, {place}" if self.sheet else place,
+            )
+
+    def text(self, field: str) -> pl.Series:
+        return (
+            self.cells[field] if self.has(field) else pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        )
+
+    def plain(self, field: str) -> pl.Series:
+        """Text with letter case, spacing and punctuation taken out."""
+        text = self.text(field)
+        return text.replace_strict(
+            {cell: plain(cell) for cell in text.drop_nulls().unique()}, default=None, return_dtype=pl.String
+        )
+
+    def choice(self, field: str, meanings: Mapping[str, str], *, required: bool = True) -> pl.Series:
+        values = self.plain(field).replace_strict(dict(meanings), default=None, return_dtype=pl.String)
+        wrong = values.is_null() & (self.text(field).is_not_null() | required)
+        self.refuse(
+            field,
+            wrong,
+            "{} is not a value that Bidwright knows here.",
+            "Use the file as Amazon made it, in English.",
+        )
+        return values
+
+    def ids(self, field: str, *, required: bool = True) -> pl.Series:
+        ids = self.text(field).str.normalize("NFKC").str.replace(r"""^(?:="|')?(.*?)(?:\.0+)?"?$""", "${1}")
+        ids = (
+            ids.str.replace_all(r"(\d)[,. ](\d{3})", "${1}${2}")
+            .str.replace_all(r"(\d)[,. ](\d{3})", "${1}${2}")
+            .replace("", None)
+        )
+        remedy = "Use the file as downloaded, or format its id columns as text before saving."
+        rounded = self.text(field).str.contains(r"^\d([.,]\d+)?[eE]\+?\d+$")
+        self.refuse(field, rounded, "{} is an id that a spreadsheet has rounded.", remedy)
+        self.refuse(field, ids.is_null() & required, "{} stands where an id should.", remedy)
+        return ids
+
+    def numbers(self, field: str, currency: str | None = None, *, whole: bool = False) -> pl.Series:
+        """Numbers however they are spelt: null where a cell has no value, NaN where it is no number."""
+        text = self.text(field)
+        text = text.set(text.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
+        odd = self._odd_numbers(text)
+        foreign = [cell for cell, number in odd.items() if currency and not number.fits(currency)]
+        self.refuse(
+            field,
+            text.is_in(foreign),
+            f"{{}} is not in {currency}, this account's currency.",
+            "Use this account's own file.",
+        )
+
+        mark = decimal_mark(odd.values()) or ("." if text.str.contains(r"^\d+\.\d\d?$").any() else None)
+        values: dict[str, float] = {}
+        for cell, number in odd.items():
+            readings = {value for value in (number.with_point, number.with_comma) if value is not None}
+            if len(readings) == 2 and whole and not cell.endswith(".000"):
+                readings = {max(readings, key=abs)}
+            elif len(readings) == 2:
+                mark = (
+                    mark
+                    or self._mark_elsewhere()
+                    or (self.usual_mark if "." in cell or whole or currency == "JPY" else None)
+                )
+                self.refuse(
+                    field,
+                    (text == cell) & (mark is None),
+                    "{} could hold a decimal mark or a thousands mark.",
+                    "Write numbers like 1234.50.",
+                )
+                readings = {number.with_point or 0 if mark == "." else number.with_comma or 0}
+            values[cell] = readings.pop() if readings else float("nan")
+        return text.replace_strict(
+            values, default=text.cast(pl.Float64, strict=False), return_dtype=pl.Float64
+        )
+
+    @staticmethod
+    def _odd_numbers(text: pl.Series) -> dict[str, Number]:
+        odd = text.filter(~text.str.contains(_PLAIN_NUMBER) | text.str.contains(r"[^\x00-\x7f]"))
+        return {cell: read_number(cell) for cell in odd.unique(maintain_order=True)}
+
+    def _mark_elsewhere(self) -> str | None:
+        others = pl.concat(self.text(field) for field in _NUMERIC).drop_nulls().unique()
+        return decimal_mark(read_number(cell) for cell in others.filter(others.str.contains("[.,]")))
+
+    def quantities(
+        self, field: str, currency: str | None = None, *, required: bool = True, whole: bool = False
+    ) -> pl.Series:
+        values = self.numbers(field, currency, whole=whole)
+        self.refuse(
+            field, values.is_nan() | (values >= _LARGEST), "{} is not a usable number.", "Correct it."
+        )
+        self.refuse(field, values < 0, "{} is negative.", "Correct it.")
+        self.refuse(field, (values % 1 != 0) & whole, "{} is not a whole number.", "Correct it.")
+        remedy = "Download the file again with this column filled in."
+        self.refuse(
+            field,
+            values.is_null() & required,
+            "{} stands where a figure should, and missing is not zero.",
+            remedy,
+        )
+        return values
+
+    def counts(self, field: str, *, required: bool = True) -> pl.Series:
+        return self.quantities(field, required=required, whole=True).cast(pl.Int64)
+
+    def amounts(self, field: str, currency: str, *, required: bool = True) -> pl.Series:
+        """Money, in micros."""
+        return (self.quantities(field, currency, required=required) * MICROS).round().cast(pl.Int64)
+
+    def dates(self, field: str, *, required: bool = True, within: Period | None = None) -> pl.Series:
+        """Dates however they are spelt. `within` settles whether days or months come first."""
+        text = self.text(field)
+        readings = {cell: read_date(cell) for cell in text.drop_nulls().unique(maintain_order=True)}
+        remedy = "Write dates like 2026-01-31."
+        unread = text.is_in([cell for cell, days in readings.items() if not any(days)]) | (
+            text.is_null() & required
+        )
+        self.refuse(field, unread, "{} is not a date.", remedy)
+        orders = [{cell: days[side] for cell, days in readings.items()} for side in (0, 1)]
+        whole = [order for order in orders if all(order.values())]
+        possible = [
+            order
+            for order in whole
+            if within and all(day and within[0] <= day <= within[1] for day in order.values())
+        ] or whole
+        if not possible or possible[0] != possible[-1]:
+            unclear = text.is_in([cell for cell, days in readings.items() if days[0] != days[1]])
+            self.refuse(
+                field,
+                unclear,
+                "{} could have the day or the month first.",
+                f"{remedy} For a report, --period also settles it.",
+            )
+        return text.replace_strict(possible[0], default=None, return_dtype=pl.Date)

@@ -1,0 +1,269 @@
+"""The Python API. Each method is one transaction: it does all of its work or, with a `Refusal`, none."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from ad_account.errors import Refusal
+from ad_account.marketplaces import require_marketplace
+from bidwright import auditing, exporting, importing, results
+from bidwright.amazon.files import decode, read_bytes
+from bidwright.amazon.recognise import Recognised
+from bidwright.amazon.upload_sheet import read_updates
+from bidwright.goal_setting import Confirm, read_back_goals
+from bidwright.output import write_file
+from bidwright.reasons import changes_by_money
+from bidwright.settings import load_settings
+from bidwright.starter_goals import starter_goals
+from bidwright.workspace import Workspace, open_workspace
+from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
+from intents.goals_file import describe_problem, parse_goals
+from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
+from storage import runs
+from storage.database import Database
+from storage.goals import add_goals, goals_in_force
+
+if TYPE_CHECKING:
+    from controller.front import Controller
+
+File = str | PathLike[str]
+
+
+class Bidwright:
+    """One account in one store. Arguments left out come from the environment, as for the command line.
+
+    Methods that need the controller import it when called, since loading torch takes about a second.
+    """
+
+    def __init__(
+        self,
+        db: str | None = None,
+        *,
+        account: str | None = None,
+        today: date | str | None = None,
+        device: str | None = None,
+    ) -> None:
+        self._settings, self._account = load_settings(db=db, today=today, device=device), account
+        self._database = Database(self._settings.db)
+
+    def import_files(
+        self, *files: File, marketplace: str | None = None, period: str | None = None
+    ) -> results.ImportReport:
+        """Recognise each file by its content and store it. A repeat changes nothing."""
+        recognised = importing.recognise_all([Path(file) for file in files])
+        with self._workspace(write=True, marketplace=marketplace, files=recognised) as space:
+            imported = importing.import_files(space, recognised, importing.parse_period(period))
+            return results.ImportReport(**space.identity, files=imported)
+
+    def goals(self) -> results.GoalsReport:
+        """The goals in force, read back in words."""
+        with self._workspace(write=False) as space:
+            goals = goals_in_force(space.connection, space.stored)
+            plan = make_plan(space.account(goals), goals, space.today)
+            return read_back_goals(space, plan, goals, goals, self._controller_for(plan))
+
+    def set_goals(
+        self, goals: File | GoalSet, *, marketplace: str | None = None, confirm: Confirm | None = None
+    ) -> results.GoalsReport:
+        """Replace the goals in force. `confirm` is asked first if a new goal comes with a caution."""
+        with self._workspace(write=True, marketplace=marketplace) as space:
+            return self._adopt(space, goals, None, confirm)[0]
+
+    def starter_goals(self, out: File | None = None) -> results.StarterGoals:
+        """A goals file for this account to start from. An existing `out` is never overwritten."""
+        with self._workspace(write=False) as space:
+            text = starter_goals(make_plan(space.account(NO_GOALS), NO_GOALS, space.today))
+        if out:
+            if Path(out).exists():
+                raise Refusal(
+                    "This file already exists.", "Give another name, or remove it first.", place=str(out)
+                )
+            write_file(Path(out), text.encode())
+        return results.StarterGoals(**space.identity, file=str(out) if out else None, text=text)
+
+    def run(
+        self,
+        *files: File,
+        goals: File | GoalSet | None = None,
+        max_acos: str | float | None = None,
+        out: File | None = None,
+        marketplace: str | None = None,
+        period: str | None = None,
+        confirm: Confirm | None = None,
+    ) -> results.RunReport:
+        """Import, decide, filter and store, and with `out` write the upload sheet."""
+        paths = [Path(file) for file in files]
+        recognised = importing.recognise_all(paths)
+        with ExitStack() as stack:
+            # Entered first, so that the sheet appears only once the run is committed.
+            upload = stack.enter_context(exporting.upload_file(Path(out), paths)) if out else None
+            space = stack.enter_context(
+                self._workspace(write=True, marketplace=marketplace, files=recognised)
+            )
+            imported = importing.import_files(space, recognised, importing.parse_period(period))
+            stated, in_force, plan, controller = self._adopt(space, goals, max_acos, confirm)
+            space.require_data_before_today(plan.account)
+            if upload:
+                exporting.require_fresh_data(space, plan.account)
+            if plan.data_age > STALE_AFTER_DAYS:
+                plan = make_plan(plan.account, in_force, plan.account.data_end)
+                controller = self._controller_for(plan)
+            from bidwright import running
+
+            new_goals = [goal for goal in stated.read_back if goal.new]
+            context = {
+                "files": imported,
+                "new_goals": new_goals,
+                "removed_goals": stated.removed,
+                "upload": str(out) if out else None,
+            }
+            report = running.run(space, plan, in_force, controller(), context)
+            if upload:
+                exporting.export(space, report.run, upload)
+        return report
+
+    def check(self, sheet: File, *, marketplace: str | None = None) -> results.CheckReport:
+        """Put the Update rows of anyone's upload sheet through the filters, and store the verdicts."""
+        path = Path(sheet)
+        with self._workspace(write=True, marketplace=marketplace) as space:
+            with importing.reading(path):
+                updates, notes = read_updates(path, space.market)
+            goals = goals_in_force(space.connection, space.stored)
+            plan = make_plan(space.account(goals), goals, space.today)
+            space.require_data_before_today(plan.account)
+            from bidwright import running
+
+            return running.check(space, plan, goals, updates, path.name, notes, self._settings.device)
+
+    def audit(
+        self,
+        run: int | None = None,
+        *,
+        goal: str | None = None,
+        filter: str | None = None,
+        target: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        csv: File | None = None,
+    ) -> results.Audit:
+        """Rejections and held-back bids: of one run, of the runs between two dates, or of the latest."""
+        with self._workspace(write=False) as space:
+            found = auditing.audit(space, run, goal, filter, target, since, until)
+        self._write_csv(csv, results.Verdict, [*found.rejections, *found.corrections, *found.held_back])
+        return found
+
+    def changes(self, run: int | None = None, *, csv: File | None = None) -> results.ChangeList:
+        """Every change that a run made to a target, the largest by money first, each with its reason."""
+        with self._workspace(write=False) as space:
+            run_id = space.find_run(run, "run").id
+            changes = changes_by_money(
+                runs.load_decisions(space.connection, run_id, changed=True), space.market
+            )
+        self._write_csv(csv, results.Change, changes)
+        return results.ChangeList(**space.identity, run=run_id, changes=changes)
+
+    def explain(self, target_id: str, run: int | None = None) -> results.Explanation:
+        """Why a target got its bid: the evidence, the governing goal and the limit that bound."""
+        with self._workspace(write=False) as space:
+            return auditing.explain(space, target_id, run)
+
+    def runs(self) -> results.RunList:
+        """Every run and check, newest first."""
+        with self._workspace(write=False) as space:
+            stored = runs.find_runs(space.connection, space.stored)
+        summaries = [
+            results.RunSummary(**run.report, kind=run.pins.kind, exported=run.exported) for run in stored
+        ]
+        return results.RunList(**space.identity, runs=summaries)
+
+    def replay(self, run: int) -> results.Replay:
+        """Compute a run or check again from its pinned inputs, and compare the result with the stored one."""
+        with self._workspace(write=False) as space:
+            stored = space.find_run(run)
+            from bidwright import running
+
+            return running.replay(space, stored, self._settings.device)
+
+    def export(self, run: int, out: File) -> results.Export:
+        """Write a run's upload sheet again, unless the goals or bids have changed since."""
+        with exporting.upload_file(Path(out), []) as upload, self._workspace(write=True) as space:
+            stored, goals = space.find_run(run, "run"), goals_in_force(space.connection, space.stored)
+            plan = make_plan(space.account(goals), goals, space.today)
+            exporting.require_fresh_data(space, plan.account)
+            exporting.require_current(space, stored, plan)
+            return results.Export(
+                **space.identity, run=run, changed=exporting.export(space, run, upload), upload=str(out)
+            )
+
+    @contextmanager
+    def _workspace(
+        self, *, write: bool, marketplace: str | None = None, files: Sequence[Recognised] = ()
+    ) -> Iterator[Workspace]:
+        stated = require_marketplace(marketplace) if marketplace else None
+        shown = next((file.marketplace for file in files if file.marketplace), None)
+        with self._database.transaction(write=write) as connection:
+            space = open_workspace(
+                connection, self._account, self._settings.today, stated or shown, create=bool(files)
+            )
+            if stated and stated != space.market:
+                cause = f"Account “{space.stored.name}” is on Amazon {space.market.code}, not {stated.code}."
+                raise Refusal(cause, "To keep a second account, name it with --account.")
+            yield space
+
+    def _controller_for(self, plan: Plan) -> Callable[[], "Controller"]:
+        @cache
+        def controller() -> "Controller":
+            from controller.front import Controller
+
+            return Controller(plan, self._settings.device)
+
+        return controller
+
+    def _adopt(
+        self,
+        space: Workspace,
+        goals: File | GoalSet | None,
+        max_acos: str | float | None,
+        confirm: Confirm | None,
+    ) -> tuple[results.GoalsReport, GoalsInForce, Plan, Callable[[], "Controller"]]:
+        """Put any new goals in force, and set whichever are then in force against the account."""
+        before = goals_in_force(space.connection, space.stored)
+        path = None if goals is None or isinstance(goals, GoalSet) else Path(goals)
+        stated = goals if isinstance(goals, GoalSet) else before.stated
+        if path:
+            with importing.reading(path):
+                stated = parse_goals(decode(read_bytes(path)))
+        if max_acos is not None:
+            stated = stated.adding(_acos_goal(max_acos))
+        in_force = before if stated == before.stated else before.replaced_by(stated, space.today)
+        plan = make_plan(space.account(in_force), in_force, space.today)
+        controller = self._controller_for(plan)
+        with importing.reading(path):
+            report = read_back_goals(space, plan, in_force, before, controller)
+        if confirm and any(goal.cautions for goal in report.read_back) and not confirm(report):
+            raise Refusal("The goals were not confirmed.", "Nothing was changed.")
+        return (
+            report,
+            in_force if in_force is before else add_goals(space.connection, space.stored, in_force),
+            plan,
+            controller,
+        )
+
+    def _write_csv(
+        self, path: File | None, kind: type[results.Result], rows: Sequence[results.Result]
+    ) -> None:
+        if path:
+            write_file(Path(path), auditing.as_csv(kind, rows), not_over=[self._database.path])
+
+
+def _acos_goal(max_acos: str | float) -> Efficiency:
+    try:
+        return Efficiency.model_validate({"max_acos": max_acos, "said": f"--max-acos {max_acos}"})
+    except ValidationError as invalid:
+        raise describe_problem(invalid.errors()[0]).at("--max-acos") from invalid

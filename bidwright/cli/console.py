@@ -1,0 +1,63 @@
+"""The terminal, on which an account's text is only ever text."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+Cell = str | Text
+
+
+def printable(text: str) -> str:
+    """Without the characters that would move the cursor or recolour the screen."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def styled(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+class Screen:
+    def __init__(self, *, stderr: bool = False) -> None:
+        on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+        # A file or a pipe has no edge, so nothing is wrapped for it but tables.
+        self._wraps = on_terminal
+        self._console = Console(
+            stderr=stderr, width=None if on_terminal else shutil.get_terminal_size((160, 0)).columns
+        )
+
+    def line(self, *parts: Cell, indent: int = 0) -> None:
+        text = Text.assemble(*(styled(part) if isinstance(part, str) else part for part in parts))
+        if self._wraps:
+            self._console.print(Padding(text, (0, 0, 0, indent), expand=False))
+        else:
+            self._console.print(Text(" " * indent) + text, soft_wrap=True)
+
+    def command(self, text: str) -> None:
+        """A line to be copied, so never broken."""
+        self._console.print(styled(f"  {text}", "cyan"), soft_wrap=True)
+
+    def heading(self, title: str, aside: str = "") -> None:
+        self.line()
+        self.line(styled(title, "bold"), styled(f"  {aside}" if aside else "", "dim"))
+
+    def table(self, columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, header: bool = True) -> None:
+        """A column's name may start with > to align it right and keep it whole, or = just to keep it whole."""
+        table = Table(box=None, show_header=header, header_style="dim", pad_edge=False)
+        for column in columns:
+            whole = column[:1] in (">", "=")
+            table.add_column(
+                column.lstrip(">="),
+                justify="right" if column.startswith(">") else "left",
+                no_wrap=whole,
+                overflow="fold",
+            )
+        for row in rows:
+            table.add_row(*(styled(cell) if isinstance(cell, str) else cell for cell in row))
+        self._console.print(Padding(table, (0, 0, 0, 2), expand=False))

@@ -1,0 +1,310 @@
+"""The commands. Anything slow to import is imported by the command that needs it."""
+
+import sys
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import bidwright
+from ad_account.errors import Refusal
+
+if TYPE_CHECKING:
+    from bidwright.api import Bidwright
+    from bidwright.results import AccountResult, GoalsReport
+
+REFUSED, REJECTED, DIFFERENT = 2, 3, 4
+
+app = typer.Typer(
+    help="Set Amazon Sponsored Products bids from goals. New here? Try `bidwright demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+goals_app = typer.Typer(help="Show, replace or start the goals.", rich_markup_mode=None)
+
+Account = Annotated[str | None, typer.Option(metavar="NAME", help="The account, if the store holds several.")]
+Today = Annotated[str | None, typer.Option(metavar="DATE", help="The date to act on, like 2027-01-31.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")]
+Marketplace = Annotated[
+    str | None, typer.Option(metavar="CODE", help="US, UK, DE, JP... Needed once per account.")
+]
+Period = Annotated[
+    str | None, typer.Option(metavar="START:END", help="The dates of a file that does not give them.")
+]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", "--out", metavar="FILE", help="Also write every row to this CSV file.")
+]
+LatestRun = Annotated[
+    int | None, typer.Argument(metavar="[RUN]", help="The latest if left out.", show_default=False)
+]
+Run = Annotated[int, typer.Argument(metavar="RUN", help="As `bidwright runs` lists it.")]
+Day = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Cover every run in these dates."),
+]
+
+
+def _open(account: str | None, today: str | None) -> "Bidwright":
+    return bidwright.Bidwright(account=account, today=today)
+
+
+def _show(result: "AccountResult", as_json: bool) -> None:
+    if as_json:
+        print(result.model_dump_json(ensure_ascii=True))
+    else:
+        from bidwright.cli.screens import show
+
+        show(result)
+
+
+def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
+    """Ask only where someone can answer. In a script, the goals file is the confirmation."""
+    if yes or not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+
+    def ask(goals: "GoalsReport") -> bool:
+        from bidwright.cli.screens import show
+
+        show(goals, stderr=True)
+        return typer.confirm("Put these goals in force?", err=True)
+
+    return ask
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"bidwright {bidwright.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Option(metavar="DIR", help="Where its files and its own store go.")] = Path(
+        "bidwright-demo"
+    ),
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Do the whole job on a generated account, offline."""
+    from bidwright.demo.tour import run_demo
+
+    _show(run_demo(folder), as_json)
+
+
+@app.command("import")
+def import_(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Bulk sheets, daily targeting reports and catalogs."),
+    ],
+    marketplace: Marketplace = None,
+    period: Period = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Recognise each file and store it."""
+    _show(_open(account, today).import_files(*files, marketplace=marketplace, period=period), as_json)
+
+
+app.add_typer(goals_app, name="goals")
+
+
+@goals_app.callback(invoke_without_command=True)
+def goals(
+    context: typer.Context,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        _show(_open(account, today).goals(), as_json)
+    elif account or today or as_json or yes:
+        raise Refusal(
+            "Options follow the subcommand.", f"Put them after `goals {context.invoked_subcommand}`."
+        )
+
+
+@goals_app.command("set")
+def set_goals(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A goals file.")],
+    marketplace: Marketplace = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Replace the goals in force with those in a file."""
+    _show(_open(account, today).set_goals(file, marketplace=marketplace, confirm=_confirmation(yes)), as_json)
+
+
+@goals_app.command("init")
+def init_goals(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path("goals.yaml"),
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Write a starter goals file for this account."""
+    _show(_open(account, today).starter_goals(file), as_json)
+
+
+@app.command()
+def run(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="Files to import first.")
+    ] = None,
+    goals: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Replace the goals in force with this file's.")
+    ] = None,
+    max_acos: Annotated[
+        str | None, typer.Option(metavar="30%", help="Add an ACOS ceiling on the whole account.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="UPLOAD.xlsx", help="Write the sheet to upload to Amazon.")
+    ] = None,
+    marketplace: Marketplace = None,
+    period: Period = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Import, decide, filter, store, and write the upload sheet."""
+    report = _open(account, today).run(
+        *files or [],
+        goals=goals,
+        max_acos=max_acos,
+        out=out,
+        marketplace=marketplace,
+        period=period,
+        confirm=_confirmation(yes),
+    )
+    _show(report, as_json)
+
+
+@app.command()
+def check(
+    sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="An upload sheet from any tool or person.")],
+    marketplace: Marketplace = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Put anyone's upload sheet through the filters."""
+    report = _open(account, today).check(sheet, marketplace=marketplace)
+    _show(report, as_json)
+    raise typer.Exit(REJECTED if report.rejected else 0)
+
+
+@app.command()
+def audit(
+    run: LatestRun = None,
+    goal: Annotated[str | None, typer.Option(help="A goal's number, or words from it.")] = None,
+    filter: Annotated[str | None, typer.Option(metavar="CODE", help="A filter, like bid_limits.")] = None,
+    target: Annotated[str | None, typer.Option(help="A target's id, or words from it.")] = None,
+    since: Day = None,
+    until: Day = None,
+    csv: Csv = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Show rejections and held-back bids, by cause and money."""
+    first, last = (moment.date() if moment else None for moment in (since, until))
+    _show(
+        _open(account, today).audit(
+            run, goal=goal, filter=filter, target=target, since=first, until=last, csv=csv
+        ),
+        as_json,
+    )
+
+
+@app.command()
+def changes(
+    run: LatestRun = None,
+    csv: Csv = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """List every change of a run, with its reason."""
+    _show(_open(account, today).changes(run, csv=csv), as_json)
+
+
+@app.command()
+def explain(
+    target_id: Annotated[
+        str, typer.Argument(metavar="TARGET_ID", help="A Keyword ID or Product Targeting ID.")
+    ],
+    run: Annotated[int | None, typer.Option(help="The latest if left out.")] = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Show why a target got its bid."""
+    _show(_open(account, today).explain(target_id, run), as_json)
+
+
+@app.command()
+def runs(account: Account = None, today: Today = None, as_json: Json = False, yes: Yes = False) -> None:
+    """List past runs and checks."""
+    _show(_open(account, today).runs(), as_json)
+
+
+@app.command()
+def replay(
+    run: Run, account: Account = None, today: Today = None, as_json: Json = False, yes: Yes = False
+) -> None:
+    """Compute a run again and compare it with the stored one."""
+    result = _open(account, today).replay(run)
+    _show(result, as_json)
+    raise typer.Exit(0 if result.identical else DIFFERENT)
+
+
+@app.command()
+def export(
+    run: Run,
+    out: Annotated[
+        Path | None, typer.Option(metavar="UPLOAD.xlsx", help="upload-RUN.xlsx if left out.")
+    ] = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Write a run's upload sheet again."""
+    _show(_open(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="bidwright")
+    except Refusal as refusal:
+        from bidwright.cli.console import printable
+
+        print(f"Refused: {printable(str(refusal))}", file=sys.stderr)
+        sys.exit(REFUSED)

@@ -1,0 +1,1 @@
+"""A generated account, and a tour of the real pipeline on it."""

@@ -1,0 +1,60 @@
+"""Writing a run's upload sheet, only while the run still describes the account."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ad_account.account import Account
+from ad_account.columns import aligned
+from ad_account.errors import Refusal
+from bidwright.amazon.upload_sheet import upload_sheet
+from bidwright.output import StagedFile
+from bidwright.workspace import Workspace
+from intents.bounds import hard_bounds, narrow
+from intents.plan import STALE_AFTER_DAYS, Plan
+from storage import runs
+
+_NEW_RUN = "No sheet was written. Start a new run and review that one."
+
+
+def upload_file(path: Path, inputs: Sequence[Path]) -> StagedFile:
+    if path.suffix.lower() != ".xlsx":
+        raise Refusal(
+            "The upload sheet is a workbook.", "Give it a name that ends in .xlsx.", place=str(path)
+        )
+    return StagedFile(path, not_over=inputs)
+
+
+def require_fresh_data(space: Workspace, account: Account) -> None:
+    if (age := (space.today - account.data_end).days) > STALE_AFTER_DAYS:
+        raise Refusal(
+            f"The data end on {account.data_end}, {age} days ago, which is too old to upload bids from.",
+            "Download a new bulk sheet, or pass --today to act as of an earlier date. Without --out, `run` shows a preview.",
+        )
+
+
+def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
+    if run.report["preview"]:
+        raise Refusal(f"Run {run.id} was a preview on old data.", _NEW_RUN)
+    if run.pins.goals_digest != plan.goals_digest:
+        raise Refusal(f"The goals in force have changed since run {run.id}.", _NEW_RUN)
+    if run.pins.bids_digest != plan.account.bids_digest():
+        raise Refusal(
+            f"A newer bulk sheet shows other bids or states than run {run.id} started from.", _NEW_RUN
+        )
+    changes = runs.load_changes(space.connection, run.id).filter(entity="target").rename({"id": "target_id"})
+    bids = aligned(plan.account.targets, changes)["bid"].fill_null(0).to_numpy()
+    if np.any((bids > 0) & (narrow(hard_bounds(plan, ours=True)).nearest(bids) != bids)):
+        raise Refusal(
+            f"Stock or other limits have changed since run {run.id}, and some of its bids now break one.",
+            _NEW_RUN,
+        )
+
+
+def export(space: Workspace, run_id: int, file: StagedFile) -> int:
+    """Write a run's changes and record that they left. Returns how many there are."""
+    changes = runs.load_changes(space.connection, run_id)
+    file.write(upload_sheet(changes))
+    runs.add_export(space.connection, run_id, space.today, space.last_import())
+    return len(changes)

@@ -1,0 +1,144 @@
+"""Files into the store, each checked to belong to the account."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from ad_account.columns import folded
+from ad_account.errors import Refusal
+from ad_account.marketplaces import MICROS
+from ad_account.products import merge_catalogs
+from ad_account.records import BulkSheet, Catalog, DailyReport, Record
+from bidwright.amazon.bulk_sheet import advertiser_of
+from bidwright.amazon.recognise import Recognised, recognise
+from bidwright.amazon.spellings import read_date
+from bidwright.amazon.table import Period
+from bidwright.notices import about_sheet
+from bidwright.results import ImportedFile
+from bidwright.workspace import Workspace
+from storage import accounts
+
+_SECOND_ACCOUNT = "To keep it as a second account, pass --account NAME and --marketplace."
+
+
+@contextmanager
+def reading(path: Path | None) -> Iterator[None]:
+    """Name the file in any refusal."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise (refusal.at(str(path)) if path else refusal) from None
+
+
+def parse_period(text: str | None) -> Period | None:
+    if text is None:
+        return None
+    ends = [read_date(part) for part in text.split(":")]
+    if len(ends) == 2 and all(first and first == second for first, second in ends):
+        start, end = ends[0][0], ends[1][0]
+        if start and end and start <= end:
+            return start, end
+    raise Refusal(
+        f"“{text}” is not a period.",
+        "Write its first and last day like 2026-11-01:2026-12-30.",
+        place="--period",
+    )
+
+
+def recognise_all(paths: Sequence[Path]) -> list[Recognised]:
+    files = []
+    for path in paths:
+        with reading(path):
+            files.append(recognise(path))
+    return files
+
+
+def import_files(space: Workspace, files: Sequence[Recognised], period: Period | None) -> list[ImportedFile]:
+    known = accounts.load_records(space.connection, space.stored, space.last_import()) if files else []
+    imported = []
+    for file in files:
+        path = file.source.path
+        with reading(path):
+            record, notes = file.read(space.market, period, space.today)
+            advertiser = advertiser_of(file.source) if isinstance(record, BulkSheet) else None
+            _refuse_strangers(space, record, advertiser, known)
+        new = _is_news(space, record, known)
+        if new:
+            accounts.add_record(space.connection, space.stored, record, path.name, advertiser)
+            known.append(replace(record, sequence=space.last_import()))
+        notes += about_sheet(record, space.market) if isinstance(record, BulkSheet) else []
+        imported.append(_describe(record, path.name, new, notes))
+    return imported
+
+
+def _is_news(space: Workspace, record: Record, known: Sequence[Record]) -> bool:
+    if not isinstance(record, Catalog):
+        return not accounts.holds(space.connection, space.stored, record)
+    # Stock can return to an earlier level, so a catalog is a repeat only if it changes nothing now.
+    catalogs = [other for other in known if isinstance(other, Catalog)]
+    before, after = (
+        merge_catalogs(each).drop("stock_dated")
+        for each in (catalogs, [*catalogs, replace(record, sequence=space.last_import() + 1)])
+    )
+    return not before.equals(after)
+
+
+def _campaigns(record: Record) -> pl.DataFrame:
+    rows = (
+        record.campaigns
+        if isinstance(record, BulkSheet)
+        else record.rows
+        if isinstance(record, DailyReport)
+        else None
+    )
+    if rows is None:
+        return pl.DataFrame(schema={"campaign_id": pl.String, "campaign": pl.String})
+    return rows.select("campaign_id", "campaign").unique().with_columns(folded(pl.col("campaign")))
+
+
+def _refuse_strangers(
+    space: Workspace, record: Record, advertiser: str | None, known: Sequence[Record]
+) -> None:
+    ours = accounts.advertisers(space.connection, space.stored)
+    if advertiser and ours:
+        if advertiser not in ours:
+            raise Refusal(
+                f"This sheet is from Amazon account {advertiser}, and “{space.stored.name}” is {min(ours)}.",
+                _SECOND_ACCOUNT,
+            )
+        return
+    new = _campaigns(record)
+    # Reports may each cover different campaigns. A sheet lists them all, so it is the witness.
+    witnesses = [other for other in known if isinstance(record, BulkSheet) or isinstance(other, BulkSheet)]
+    old = pl.concat([new.clear(), *map(_campaigns, witnesses)])
+    key = "campaign_id" if new["campaign_id"].count() and old["campaign_id"].count() else "campaign"
+    if new[key].count() and old[key].count() and new.join(old, on=key, how="semi").is_empty():
+        raise Refusal(
+            f"None of this file's campaigns is in account “{space.stored.name}”, so it seems to be another account's.",
+            _SECOND_ACCOUNT,
+        )
+
+
+def _describe(record: Record, name: str, new: bool, notes: list[str]) -> ImportedFile:
+    if isinstance(record, Catalog):
+        rows = len(record.products)
+        return ImportedFile(
+            file=name, kind=record.kind, new=new, rows=rows, start=record.dated, end=record.dated, notes=notes
+        )
+    frame = record.targets if isinstance(record, BulkSheet) else record.rows
+    totals = frame.select(pl.col("clicks", "orders").sum(), pl.col("spend", "sales").sum() / MICROS).row(
+        0, named=True
+    )
+    return ImportedFile(
+        file=name,
+        kind=record.kind,
+        new=new,
+        rows=len(frame),
+        start=record.start,
+        end=record.end,
+        notes=notes,
+        **totals,
+    )

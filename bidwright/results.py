@@ -1,0 +1,290 @@
+"""What the Python API returns. `--json` prints these, and a run's report is stored as one.
+
+Amounts are in the account's currency, and rates are per day unless named otherwise.
+"""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+Rounded = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
+Status = Literal["met", "approaching", "unreachable"]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+
+class AccountResult(Result):
+    account: str
+    marketplace: str
+
+
+class ImportedFile(Result):
+    """Totals are None for a catalog. A bulk sheet's are over its targets."""
+
+    file: str
+    kind: str
+    new: bool
+    rows: int
+    start: date
+    end: date
+    clicks: int | None = None
+    spend: Rounded | None = None
+    sales: Rounded | None = None
+    orders: int | None = None
+    notes: list[str]
+
+
+class ImportReport(AccountResult):
+    files: list[ImportedFile]
+
+
+class GoalReadBack(Result):
+    """A goal with the targets and recent daily spend that it reaches."""
+
+    number: int
+    kind: str
+    sentence: str
+    said: str | None
+    set_on: date
+    new: bool
+    active: bool
+    targets: int
+    spend: Rounded
+    remarks: list[str]
+    cautions: list[str]
+
+
+class GoalsReport(AccountResult):
+    """`goals` and `brand_terms` are as the goals file has them."""
+
+    brand_terms: list[str]
+    goals: list[dict[str, Any]]
+    read_back: list[GoalReadBack]
+    removed: list[str] = []
+
+
+class GoalStatus(Result):
+    number: int
+    kind: str
+    sentence: str
+    said: str | None
+    status: Status
+    targets: int
+    detail: str
+
+
+class Range(Result):
+    low: Rounded
+    mid: Rounded
+    high: Rounded
+
+
+class Forecast(Result):
+    """Means per day over the next seven days, with 80% ranges."""
+
+    spend: Range
+    sales: Range
+    clicks: Rounded
+    orders: Rounded
+
+
+class Change(Result):
+    """`spend` and `sales` are what the change is forecast to add."""
+
+    target_id: str
+    target: str
+    campaign: str
+    ad_group: str
+    old_bid: Rounded
+    bid: Rounded
+    new_state: str | None
+    spend: Rounded
+    sales: Rounded
+    reason: str
+
+
+class Verdict(Result):
+    """`spend` and `sales` are what the proposal would have added to the bid that stands, `written`."""
+
+    run: int
+    outcome: str
+    filter: str
+    target_id: str
+    target: str | None
+    campaign: str | None
+    goal: str | None
+    goal_number: int | None
+    said: str | None
+    proposed: Rounded | None
+    limit: Rounded | None
+    written: Rounded | None
+    spend: Rounded | None
+    sales: Rounded | None
+    detail: str
+
+
+class Cause(Result):
+    """The verdicts that share an outcome, filter and goal, with the largest by money."""
+
+    outcome: str
+    filter: str
+    goal: str | None
+    goal_number: int | None
+    said: str | None
+    detail: str
+    count: int
+    spend: Rounded
+    sales: Rounded
+    largest: list[Verdict]
+
+
+class RunReport(AccountResult):
+    """`current` is the forecast at today's bids. `repeats` is the run whose bids this one proposes again."""
+
+    run: int
+    today: date
+    preview: bool
+    partial: bool
+    data_start: date
+    data_end: date
+    repeats: int | None
+    targets: int
+    changed: int
+    raised: int
+    cut: int
+    paused: int
+    resumed: int
+    rejected: int
+    held_back: int
+    forecast: Forecast
+    current: Forecast
+    goals: list[GoalStatus]
+    largest_changes: list[Change]
+    causes: list[Cause]
+    warnings: list[str]
+    files: list[ImportedFile] = []
+    new_goals: list[GoalReadBack] = []
+    removed_goals: list[str] = []
+    upload: str | None = None
+
+
+class Audit(AccountResult):
+    runs: list[int]
+    causes: list[Cause]
+    rejections: list[Verdict]
+    corrections: list[Verdict]
+    held_back: list[Verdict]
+
+
+class CheckReport(AccountResult):
+    run: int
+    today: date
+    file: str
+    checked: int
+    rejected: int
+    forecast: Forecast
+    current: Forecast
+    causes: list[Cause]
+    warnings: list[str]
+    rejections: list[Verdict] = []
+
+
+class ChangeList(AccountResult):
+    run: int
+    changes: list[Change]
+
+
+class RunSummary(Result):
+    run: int
+    kind: str
+    today: date
+    preview: bool = False
+    changed: int | None = None
+    checked: int | None = None
+    rejected: int
+    forecast: Forecast
+    exported: bool
+
+
+class RunList(AccountResult):
+    runs: list[RunSummary]
+
+
+class Evidence(Result):
+    """Totals over the days that the run looked at."""
+
+    days: Rounded
+    impressions: Rounded
+    clicks: Rounded
+    orders: Rounded
+    spend: Rounded
+    sales: Rounded
+
+
+class Belief(Result):
+    """`click_value` is what one more click is worth under the goals, and `elasticity` how clicks follow the bid."""
+
+    conversion: Rounded
+    conversion_low: Rounded
+    conversion_high: Rounded
+    pool_conversion: Rounded
+    order_value: Rounded
+    elasticity: Rounded
+    market_moved: Rounded
+    click_value: Rounded | None
+    click_cost: Rounded | None
+
+
+class Explanation(AccountResult):
+    """`goal` governs the target. `limit` is the filter that bound its bid, if one did."""
+
+    run: int
+    today: date
+    change: Change
+    wanted: Rounded
+    highest_cpc: Rounded
+    goal: str | None
+    said: str | None
+    limit: str | None
+    limit_goal: str | None
+    evidence: Evidence
+    belief: Belief
+    verdicts: list[Verdict]
+    notes: list[str]
+
+
+class Difference(Result):
+    target_id: str
+    what: str
+    stored: str | None
+    replayed: str | None
+
+
+class Replay(AccountResult):
+    run: int
+    identical: bool
+    compared: int
+    differences: list[Difference]
+    stored_version: str
+    stored_device: str
+
+
+class Export(AccountResult):
+    run: int
+    changed: int
+    upload: str
+
+
+class StarterGoals(AccountResult):
+    file: str | None
+    text: str
+
+
+class Demo(AccountResult):
+    folder: str
+    run: RunReport
+    check: CheckReport
+    commands: list[str]

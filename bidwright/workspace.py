@@ -1,0 +1,105 @@
+"""One account inside one transaction, on one day."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from ad_account.account import Account, assemble
+from ad_account.errors import Refusal
+from ad_account.marketplaces import MARKETPLACES, Marketplace
+from ad_account.wording import listing
+from intents.goals import Budget, GoalsInForce
+from intents.plan import period_start
+from storage import accounts, runs
+from storage.accounts import LOOK_BACK, StoredAccount
+from storage.runs import StoredRun
+
+DEFAULT_ACCOUNT = "default"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    connection: Connection
+    stored: StoredAccount
+    today: date
+
+    @property
+    def market(self) -> Marketplace:
+        return self.stored.marketplace
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {"account": self.stored.name, "marketplace": self.market.code}
+
+    def last_import(self) -> int:
+        return accounts.last_import(self.connection, self.stored)
+
+    def account(self, goals: GoalsInForce, as_run: runs.Pins | None = None) -> Account:
+        """The account as it is now, or as an earlier run saw it, reaching as far back as `goals` need."""
+        stated = zip(goals.stated.goals, goals.set_on, strict=True)
+        starts = [
+            period_start(goal, day, day)
+            for goal, day in stated
+            if isinstance(goal, Budget) and goal.period == "total"
+        ]
+        last_import = as_run.last_import if as_run else self.last_import()
+        records = accounts.load_records(
+            self.connection, self.stored, last_import, min(starts, default=date.max)
+        )
+        last_export = as_run.last_export if as_run else runs.last_export(self.connection)
+        since = (as_run.day if as_run else self.today) - 2 * LOOK_BACK
+        return assemble(
+            self.market, records, runs.load_exports(self.connection, self.stored, last_export, since)
+        )
+
+    def require_data_before_today(self, account: Account) -> None:
+        if account.data_end > self.today + timedelta(1):
+            raise Refusal(
+                f"The data run through {account.data_end}, which is after today, {self.today}.",
+                "Check --today, BIDWRIGHT_TODAY and the file's period.",
+            )
+
+    def find_run(self, run_id: int | None, kind: str | None = None) -> StoredRun:
+        """The run with this id, or else the latest."""
+        in_range = run_id is None or abs(run_id) < 2**31
+        found = in_range and runs.find_runs(self.connection, self.stored, run_id=run_id, kind=kind, most=1)
+        if found:
+            return found[0]
+        if run_id is None:
+            raise Refusal("This account has no runs yet.", "Start one with `bidwright run`.")
+        only_runs = " A check has verdicts only; see `bidwright audit`." if kind else ""
+        raise Refusal(f"This account has no run {run_id}.", f"`bidwright runs` lists them.{only_runs}")
+
+
+def open_workspace(
+    connection: Connection,
+    name: str | None,
+    today: date | None,
+    market: Marketplace | None = None,
+    *,
+    create: bool = False,
+) -> Workspace:
+    known = accounts.list_accounts(connection)
+    names = listing((account.name for account in known), most=10)
+    if name is None and len(known) > 1:
+        raise Refusal(f"The store holds several accounts: {names}.", "Name one with --account.")
+    stored = next(
+        (account for account in known if name is None or account.name.casefold() == name.strip().casefold()),
+        None,
+    )
+    if stored is None and not create:
+        if known:
+            raise Refusal(f"There is no account called “{name}”.", f"The store holds {names}.")
+        raise Refusal(
+            "The store is empty.",
+            "Start with `bidwright import BULK_SHEET --marketplace US`, or try `bidwright demo`.",
+        )
+    if stored is None:
+        if market is None:
+            raise Refusal(
+                "The marketplace of this new account is not known, and it is never guessed.",
+                f"Pass it once, like --marketplace US. The choices are {', '.join(MARKETPLACES)}.",
+            )
+        stored = accounts.add_account(connection, (name or "").strip() or DEFAULT_ACCOUNT, market)
+    return Workspace(connection, stored, today or stored.marketplace.day_of(datetime.now(UTC)))

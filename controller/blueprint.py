@@ -1,0 +1,174 @@
+"""Step 2: piKL with prices. Each target's bid is the mode of its policy over a grid of legal bids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from controller.beliefs import Beliefs
+from controller.evidence import TINY, batched, pick
+from controller.forecast import deviation, expect
+from controller.leash import leash_types, log_anchor
+from controller.pikl import mixed_policy
+from controller.prices import Menu, Pools, settle, solve_prices
+
+_STEPS_EACH_WAY = 10
+_SMALLEST_CHANGE = 0.03
+# The landscape is not trusted further than this above the bid in force, whatever the limits allow.
+_FURTHEST_RAISE = 2.0
+_MARGIN_DEVIATIONS, _WIDEST_MARGIN = 0.25, 0.04
+# A ceiling out of reach is priced far below the top, so that a budget still outweighs it.
+_TOP_PRICE, _UNREACHABLE_CEILING_PRICE = 1e4, 1e2
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What to optimise. All but `pools` and `tick` are (target,), and bids are whole ticks.
+
+    Attributes:
+        worth: money that a click earns the target's objective; spend counts against it.
+        has_objective: bool. Without one the bid stays, unless a pool needs it cut.
+        lowest, highest: the legal range of the bid.
+        lowest_ever, highest_ever: the range that later runs could reach, step by step.
+    """
+
+    worth: Tensor
+    has_objective: Tensor
+    running: Tensor
+    lowest: Tensor
+    highest: Tensor
+    lowest_ever: Tensor
+    highest_ever: Tensor
+    pools: Pools
+    tick: float
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Bids are (target,) whole ticks.
+
+    Attributes:
+        prices: (pool,) the dual prices. A positive one means that its goal binds.
+        unpriced: the bid that the objective alone would choose within the legal range.
+        least_usage: (pool,) the lowest usage that steps over later runs could reach.
+    """
+
+    bids: Tensor
+    prices: Tensor
+    unpriced: Tensor
+    least_usage: Tensor
+
+
+def grid_of_bids(start: Tensor, lowest: Tensor, highest: Tensor, steps: int = _STEPS_EACH_WAY) -> Tensor:
+    """(target, bid) whole ticks: `start` first, then even steps in logs out to each end."""
+    ends = torch.stack([lowest, highest], dim=-1).unsqueeze(-1)
+    reach = (ends / start.view(-1, 1, 1)).log()
+    nearest = reach.clamp(-_SMALLEST_CHANGE, _SMALLEST_CHANGE)
+    moves = nearest.lerp(reach, torch.linspace(0, 1, steps, device=start.device))
+    bids = (start.view(-1, 1, 1) * moves.exp()).round().flatten(1)
+    return torch.cat([start.unsqueeze(-1), bids.clamp(lowest.unsqueeze(-1), highest.unsqueeze(-1))], dim=-1)
+
+
+def _menu(beliefs: Beliefs, problem: Problem, grid: Tensor) -> Menu:
+    clicks, spend = beliefs.at(grid * problem.tick)
+    pursued = problem.has_objective.unsqueeze(-1)
+    value = problem.worth.unsqueeze(-1) * clicks - spend * pursued
+    value = value - value[:, :1]
+    running = problem.running.unsqueeze(-1)
+    return Menu(torch.where(pursued, value, value.clamp(max=0)), clicks * running, spend * running)
+
+
+def _start(beliefs: Beliefs, problem: Problem, lowest: Tensor, highest: Tensor) -> Tensor:
+    return (beliefs.current_bid / problem.tick).round().clamp(lowest, highest)
+
+
+def draw_blueprint(beliefs: Beliefs, problem: Problem, leash_scale: float = 1.0) -> Blueprint:
+    start = _start(beliefs, problem, problem.lowest, problem.highest)
+    grid = grid_of_bids(start, problem.lowest, problem.highest.minimum((start * _FURTHEST_RAISE).ceil()))
+    menu, pools = _menu(beliefs, problem, grid), problem.pools
+    # The floor keeps a target with next to no money at stake from being moved for next to nothing.
+    stake = menu.spend[:, 0] + 1e-3 * menu.spend[:, 0].mean() + 1e-6 * problem.tick
+    leashes, belief = leash_types(stake, beliefs.moved, leash_scale)
+    leash = 1 / (belief / leashes).sum(dim=-1, keepdim=True)
+    anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
+
+    def policy_scores(prices: Tensor, allowed: Tensor) -> Tensor:
+        """Values whose best option at `prices` is the mode of the DiL-piKL policy there."""
+
+        def scores(rows: slice) -> tuple[Tensor]:
+            charge = menu.charge(pools, prices, rows)
+            value = menu.value[rows] - charge
+            policy = mixed_policy(value, anchor[rows], leashes[rows], belief[rows], allowed[rows])
+            # Far out the policy underflows. There the tightest leash dominates, and is known exactly.
+            tail = anchor[rows] + value / leashes[rows, -1:]
+            tail = tail.masked_fill(~allowed[rows], -torch.inf).log_softmax(dim=-1) + belief[rows, -1:].log()
+            return (leash[rows] * torch.where(policy > 1e-20, policy.log(), tail) + charge,)
+
+        return batched(scores, grid)[0]
+
+    no_prices = torch.zeros_like(pools.limit)
+    unpriced = pick(grid, policy_scores(no_prices, torch.ones_like(grid, dtype=torch.bool)).argmax(dim=-1))
+    if not len(pools.limit):
+        return Blueprint(unpriced, no_prices, unpriced, no_prices)
+
+    # A limit is never a reason to spend more.
+    allowed = grid <= unpriced.unsqueeze(-1)
+    regularised = replace(menu, value=(menu.value + leash * anchor).masked_fill(~allowed, -torch.inf))
+    least = regularised.least_usage(pools)
+    reachable = least < pools.limit
+    is_budget = ~pools.allowance.any(dim=-1)
+    aim = _aim(beliefs, problem, start, is_budget).maximum(least.lerp(pools.limit, 0.1))
+    pools = replace(pools, limit=torch.where(reachable, aim, pools.limit))
+    highest = torch.where(reachable | is_budget, _TOP_PRICE, _UNREACHABLE_CEILING_PRICE).double()
+
+    # One leash per target makes the dual convex. Its prices then centre the mixture of leashes.
+    prices = solve_prices(regularised, pools, stake, highest * ~reachable, highest)
+    mixed = replace(menu, value=policy_scores(prices, allowed))
+    prices = solve_prices(mixed, pools, stake, prices, highest, warm=True)
+    choice = settle(mixed, pools, prices, stake, reachable)
+    least_ever = (
+        least if reachable.all() else least.minimum(_widest_menu(beliefs, problem)[1].least_usage(pools))
+    )
+    return Blueprint(pick(grid, choice), prices, unpriced, least_ever)
+
+
+def _aim(beliefs: Beliefs, problem: Problem, start: Tensor, is_budget: Tensor) -> Tensor:
+    """(pool,) each limit less a margin for the forecast's error."""
+    pools, now = problem.pools, expect(beliefs, start * problem.tick, problem.running)
+    spread = deviation(beliefs, now, now, pools.member, -pools.allowance / beliefs.conversion.rate)
+    spend = pools.member @ now.spend
+    margin = (_MARGIN_DEVIATIONS * spread).minimum(_WIDEST_MARGIN * spend) / (spend + TINY)
+    # Spend that is on course to stay under a budget is not cut to make room for the margin.
+    on_course = torch.where(spend <= pools.limit, 1.0001 * spend, 0).minimum(0.99999 * pools.limit)
+    return torch.where(
+        is_budget, (pools.limit * (1 - margin)).maximum(on_course), pools.limit - margin * spend
+    )
+
+
+def _widest_menu(beliefs: Beliefs, problem: Problem) -> tuple[Tensor, Menu]:
+    start = _start(beliefs, problem, problem.lowest_ever, problem.highest_ever)
+    highest = torch.where(problem.has_objective, problem.highest_ever.minimum(start * _FURTHEST_RAISE), start)
+    grid = grid_of_bids(start, problem.lowest_ever, highest, 2 * _STEPS_EACH_WAY)
+    return grid, _menu(beliefs, problem, grid)
+
+
+def wanted_bids(beliefs: Beliefs, problem: Problem, prices: Tensor, floor: float) -> Tensor:
+    """(target,) whole ticks: the best bid at these prices if no limit on single bids applied."""
+    start = (beliefs.current_bid / problem.tick).round().clamp(min=floor)
+    highest = torch.where(problem.has_objective, start * _FURTHEST_RAISE, start)
+    grid = grid_of_bids(start, (start / 4).round().clamp(min=floor), highest)
+    menu = _menu(beliefs, problem, grid)
+    leashes, belief = leash_types(menu.spend[:, 0] + TINY, beliefs.moved, 1.0)
+    anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
+    value = menu.value + anchor / (belief / leashes).sum(dim=-1, keepdim=True)
+    unpriced = pick(grid, value.argmax(dim=-1))
+    return pick(grid, replace(menu, value=value).best(problem.pools, prices)).minimum(unpriced)
+
+
+def frontier(beliefs: Beliefs, problem: Problem) -> Iterator[Tensor]:
+    """(target,) whole ticks: from the least spend to the most, the lasting bids that buy the most sales."""
+    grid, menu = _widest_menu(beliefs, problem)
+    sales = menu.clicks * (beliefs.conversion.rate * beliefs.conversion.order_value).unsqueeze(-1)
+    for marginal_acos in torch.logspace(-2.5, 1, 48).tolist():
+        yield pick(grid, (marginal_acos * sales - menu.spend).argmax(dim=-1))

@@ -1,0 +1,207 @@
+"""The controller's one door: an account and its goals in, bids and forecasts out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ad_account.columns import Floats, Integers, Mask
+from ad_account.errors import Refusal
+from ad_account.forecast import Forecast, Outlook, Range
+from ad_account.marketplaces import MICROS
+from controller.beliefs import form_beliefs
+from controller.blueprint import Problem, draw_blueprint, frontier, wanted_bids
+from controller.evidence import TINY, Evidence
+from controller.forecast import Results, deviation, eighty_percent_range, expect
+from controller.prices import Pools
+from intents.bounds import narrow
+from intents.plan import Plan
+from intents.pools import Pool, pools_of
+from intents.restraint import our_bounds
+from intents.rules import Rule
+from intents.worth import worth_of
+
+# Limits that only slow a bid down. Given time, it can pass them.
+_PASSING = {Rule.STEP_LIMIT, Rule.NO_NEW_DATA, Rule.MOVED_THIS_WEEK, Rule.SHORT_HISTORY, Rule.PARTIAL_DATA}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Bids are micros per target.
+
+    Attributes:
+        wanted: the bid if no limit on single bids applied.
+        unpriced: the bid if no pooled goal applied.
+        click_value: what one more click is worth, in currency, once every pooled goal has its say.
+        prices: per pool, its dual price. A positive one means that the goal binds.
+        within_reach: per pool, whether steps over later runs could meet it.
+    """
+
+    bids: Integers
+    wanted: Integers
+    unpriced: Integers
+    click_value: Floats
+    prices: list[float]
+    within_reach: list[bool]
+
+
+def _choose_device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise Refusal("BIDWRIGHT_DEVICE is cuda, but torch finds no CUDA device.", "Set it to cpu or auto.")
+    return name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+
+
+class Controller:
+    """Beliefs about one account on one day, and the bids and forecasts that follow from them."""
+
+    def __init__(self, plan: Plan, device: str) -> None:
+        self._plan, self.device, self._tick = plan, _choose_device(device), plan.account.marketplace.tick
+        self._bounds = our_bounds(plan)
+        self._beliefs = form_beliefs(self._evidence())
+
+    def propose(self) -> Proposal:
+        """Bids within limits worked out from the goals, apart from the filters that will judge them."""
+        problem, legal = self._problem, narrow(self._bounds)
+        blueprint = draw_blueprint(self._beliefs, problem)
+        wanted = wanted_bids(
+            self._beliefs, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
+        )
+        prices = blueprint.prices.float()
+        cost = problem.has_objective + prices @ problem.pools.member
+        return Proposal(
+            bids=legal.nearest(self._micros(blueprint.bids)),
+            wanted=self._micros(wanted),
+            unpriced=legal.nearest(self._micros(blueprint.unpriced)),
+            click_value=_array(
+                torch.where(cost > 0, (problem.worth + prices @ problem.pools.allowance) / cost, torch.nan)
+            ),
+            prices=blueprint.prices.tolist(),
+            within_reach=(blueprint.least_usage <= problem.pools.limit).tolist(),
+        )
+
+    def frontier(self) -> Iterator[Outlook]:
+        """The most sales at each level of spend, lowest first, once step limits have had their time."""
+        for ticks in frontier(self._beliefs, self._problem):
+            yield self.outlook(self._micros(ticks), self._plan.running)
+
+    def outlook(self, bids: Integers | Floats, running: Mask) -> Outlook:
+        """Expected results at bids in micros. A bid that Amazon would refuse counts as the nearest it takes."""
+        return Outlook(**{name: _array(values) for name, values in vars(self._expect(bids, running)).items()})
+
+    def forecast(self, bids: Integers | Floats, running: Mask) -> Forecast:
+        after, value = self._expect(bids, running), self._beliefs.conversion.order_value
+        one, zero = torch.ones_like(value), torch.zeros_like(value)
+        spread = deviation(
+            self._beliefs, self._today, after, torch.stack([one, zero]), torch.stack([zero, value])
+        )
+        mean = torch.stack([after.spend, after.sales]).sum(dim=-1, dtype=torch.float64)
+        spend, sales = (Range(*ends) for ends in eighty_percent_range(mean, spread).T.tolist())
+        return Forecast(spend, sales, float(after.clicks.sum()), float(after.orders.sum()))
+
+    def beliefs(self) -> dict[str, Floats]:
+        """The beliefs behind each bid, for explaining it."""
+        conversion = self._beliefs.conversion
+        low, _, high = eighty_percent_range(conversion.rate, conversion.rate_variance.sqrt())
+        nudges = self._beliefs.current_bid.unsqueeze(-1) * low.new_tensor([-0.05, 0.05]).exp()
+        elasticity = (self._beliefs.at(nudges)[0] + 1e-30).log().diff(dim=-1).squeeze(-1) / 0.1
+        columns = {
+            "conversion": conversion.rate,
+            "conversion_low": low,
+            "conversion_high": high.clamp(max=1),
+            "pool_conversion": conversion.pool_rate,
+            "order_value": conversion.order_value,
+            "elasticity": elasticity,
+            "market_moved": self._beliefs.moved,
+        }
+        return {name: _array(values) for name, values in columns.items()}
+
+    @cached_property
+    def _problem(self) -> Problem:
+        plan, worth = self._plan, worth_of(self._plan)
+        legal, lasting = (
+            narrow(self._bounds),
+            narrow([bound for bound in self._bounds if bound.rule not in _PASSING]),
+        )
+        conversion, counts_units = self._beliefs.conversion, self._tensor(worth.counts_units)
+        unit_price = (conversion.order_value / conversion.units_per_order)[counts_units].mean()
+        order_worth = torch.where(
+            counts_units, conversion.units_per_order * unit_price, conversion.order_value
+        )
+        return Problem(
+            worth=conversion.rate
+            * (self._tensor(worth.per_sale) * order_worth + self._tensor(worth.per_order)),
+            has_objective=self._tensor(worth.has_objective),
+            running=self._tensor(plan.running),
+            lowest=self._ticks(legal.lowest),
+            highest=self._ticks(legal.highest),
+            lowest_ever=self._ticks(lasting.lowest),
+            highest_ever=self._ticks(lasting.highest),
+            pools=self._pools(pools_of(plan)),
+            tick=self._tick / MICROS,
+        )
+
+    @cached_property
+    def _today(self) -> Results:
+        return self._expect(self._plan.account.bids, self._plan.running_before)
+
+    def _expect(self, bids: Integers | Floats, running: Mask) -> Results:
+        market = self._plan.account.marketplace
+        usable = np.clip(
+            np.where(np.isfinite(bids), bids, self._plan.account.bids), market.min_bid, market.max_bid
+        )
+        return expect(self._beliefs, self._tensor(usable / MICROS), self._tensor(running))
+
+    def _evidence(self) -> Evidence:
+        account, history = self._plan.account, self._plan.history
+        # Days without stock say nothing about the target.
+        observed = {
+            name: values * history.in_stock
+            for name, values in {**history.metrics, "days": history.days}.items()
+        }
+        columns = observed | {
+            "age": history.edges[-1] - (history.edges[:-1] + history.edges[1:]) / 2,
+            "reliability": history.reliability,
+            "arrived": history.arrived,
+            "bid": history.bid,
+            "bid_certainty": history.bid_certainty,
+            "current_bid": account.bids / MICROS,
+            "uplift": account.floats("uplift"),
+            "max_uplift": account.floats("max_uplift"),
+            "price": account.floats("price") / MICROS,
+            "product": account.groups("product"),
+            "ad_group": account.groups("ad_group_id"),
+            "campaign": account.groups("campaign_id"),
+            "campaign_budget": np.nan_to_num(account.floats("daily_budget") / MICROS, nan=np.inf) + TINY,
+            "running": self._plan.running_before,
+        }
+        return Evidence(**{name: self._tensor(values) for name, values in columns.items()})
+
+    def _pools(self, pools: Sequence[Pool]) -> Pools:
+        shape, conversion = (len(pools), len(self._plan.account)), self._beliefs.conversion
+        member, per_sale, per_order = (
+            self._tensor(np.array([pool.targets * term(pool) for pool in pools], np.float32).reshape(shape))
+            for term in (lambda _: 1, lambda pool: pool.per_sale, lambda pool: pool.per_order)
+        )
+        limit = torch.tensor([pool.per_day for pool in pools], dtype=torch.float64, device=self.device)
+        return Pools(member, conversion.rate * (per_sale * conversion.order_value + per_order), limit)
+
+    def _tensor(self, values: NDArray[np.generic]) -> Tensor:
+        return torch.tensor(
+            values, dtype=torch.float32 if values.dtype.kind == "f" else None, device=self.device
+        )
+
+    def _ticks(self, micros: Integers) -> Tensor:
+        return self._tensor(np.maximum(np.round(micros / self._tick), 1))
+
+    def _micros(self, ticks: Tensor) -> Integers:
+        """Back to micros. A bid in force that is not a whole tick stays exactly as it is."""
+        current, chosen = self._plan.account.bids, ticks.long().cpu().numpy()
+        return np.where(chosen == np.round(current / self._tick), current, chosen * self._tick)
+
+
+def _array(values: Tensor) -> Floats:
+    return values.double().cpu().numpy()

@@ -1,0 +1,210 @@
+"""Ceilings and budgets as limits on a scope's forecast totals, allowing for what is already spent."""
+
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+from ad_account.account import total
+from ad_account.columns import Floats, Mask
+from ad_account.forecast import HORIZON_DAYS, Outlook
+from ad_account.marketplaces import MICROS
+from ad_account.wording import percent
+from intents.goals import Budget, Cpa, Efficiency, Grow, Liquidate, Profit, Scope
+from intents.plan import Plan, period_start
+from intents.reach import Reach
+
+_DAY = timedelta(1)
+# Orders are noisy, so a ceiling wins back more slowly than a daily cap does.
+_CEILING_WIN_BACK_DAYS = 14
+# Winning back tightens a limit by at most this share, so that it never shuts a scope down.
+_DEEPEST_CEILING_WIN_BACK, _DEEPEST_CAP_WIN_BACK = 0.3, 0.5
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Over `targets`, a day's spend may not exceed `per_day + per_sale * sales + per_order * orders`."""
+
+    reach: Reach
+    targets: Mask
+    stated: float  # the limit as the goal gives it: a fraction or an amount
+    per_day: float = 0.0
+    per_sale: Floats | float = 0.0
+    per_order: float = 0.0
+    note: str = ""
+    overspent: bool = False
+
+    @property
+    def is_budget(self) -> bool:
+        return isinstance(self.reach.goal, Budget)
+
+    def usage(self, outlook: Outlook) -> Floats:
+        """What each target adds to the total that `per_day` limits."""
+        return np.where(
+            self.targets, outlook.spend - self.per_sale * outlook.sales - self.per_order * outlook.orders, 0
+        )
+
+    def excess(self, outlook: Outlook) -> float:
+        """Money a day over the limit. Rounding error in the forecast does not count."""
+        return (
+            total(self.usage(outlook), self.targets)
+            - self.per_day
+            - 1e-6 * total(outlook.spend, self.targets)
+        )
+
+
+def pools_of(plan: Plan) -> list[Pool]:
+    pools = []
+    for reach in plan.goals:
+        match goal := reach.goal:
+            case Budget():
+                pools.append(
+                    _daily_cap(goal, reach, plan) if goal.period == "day" else _period_cap(goal, reach, plan)
+                )
+            case Cpa():
+                pools.append(
+                    _ceiling(plan, reach, reach.targets, float(goal.max_cpa), per_order=float(goal.max_cpa))
+                )
+            case Efficiency() | Grow() | Liquidate() if goal.max_acos is not None:
+                pools.append(
+                    _ceiling(plan, reach, reach.targets, float(goal.max_acos), per_sale=float(goal.max_acos))
+                )
+            case Profit(min_margin=None):
+                pass
+            case _ if needed := plan.margin_needed(reach):
+                left = float(goal.min_margin or 0) if isinstance(goal, Profit) else 0.0
+                targets = needed[1] & ~plan.lacks_margin(reach)
+                if targets.any():
+                    spendable = np.nan_to_num(plan.account.floats(needed[0])) - left
+                    pools.append(_ceiling(plan, reach, targets, left, per_sale=spendable))
+    return pools
+
+
+def measure(plan: Plan, reach: Reach, outlook: Outlook) -> tuple[str, str]:
+    """The name of the figure that a goal is about, and its value in an outlook."""
+    targets, money = reach.targets, plan.account.marketplace.money
+    spend, sales, orders = (
+        total(values, targets) for values in (outlook.spend, outlook.sales, outlook.orders)
+    )
+    match reach.goal:
+        case Budget():
+            return "spend a day", money(spend)
+        case Cpa():
+            return "cost per order", money(spend / orders) if orders else "none"
+        case Profit():
+            known = targets & ~plan.lacks_margin(reach)
+            return "profit a day", money(
+                total(plan.account.floats("margin") * outlook.sales - outlook.spend, known)
+            )
+    return "ACOS", percent(spend / sales) if sales else "none"
+
+
+def _ceiling(
+    plan: Plan,
+    reach: Reach,
+    targets: Mask,
+    stated: float,
+    *,
+    per_sale: Floats | float = 0.0,
+    per_order: float = 0.0,
+) -> Pool:
+    history, spans = plan.history, plan.history.since(reach.since)
+    spend = history.metrics["spend"][:, spans].sum(axis=1)
+    sales, orders = (
+        (history.metrics[name] / history.arrived)[:, spans].sum(axis=1) for name in ("sales", "orders")
+    )
+    overshoot = total(spend - per_sale * sales - per_order * orders, targets)
+    rate = recent_daily_spend(plan, targets)
+    if overshoot <= 0 or rate <= 0:
+        return Pool(reach, targets, stated, per_sale=per_sale, per_order=per_order)
+    tighter = min(overshoot / (_CEILING_WIN_BACK_DAYS * rate), _DEEPEST_CEILING_WIN_BACK)
+    note = f"{tighter:.0%} tighter for now, to win back {plan.account.marketplace.money(overshoot)} overspent since {reach.since}"
+    per_sale = per_sale - tighter * np.abs(per_sale)
+    return Pool(
+        reach, targets, stated, 0.0, per_sale, per_order * (1 - tighter), note if tighter >= 0.005 else ""
+    )
+
+
+def _daily_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
+    cap, spans = float(budget.amount), plan.history.since(reach.since)
+    days = int(np.diff(plan.history.edges)[spans & plan.history.days.any(axis=0)].sum())
+    spent = total(plan.history.metrics["spend"][:, spans], reach.targets) + _stray_spend(
+        plan, reach, reach.since
+    )
+    overshoot = max(spent - cap * days, 0)
+    note = f"tighter for now, to win back {plan.account.marketplace.money(overshoot)} overspent since {reach.since}"
+    allowance = cap - min(overshoot / HORIZON_DAYS, _DEEPEST_CAP_WIN_BACK * cap)
+    return Pool(reach, reach.targets, cap, allowance, note=note if overshoot else "")
+
+
+def _period_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
+    today, amount, money = plan.today, float(budget.amount), plan.account.marketplace.money
+    start, window_end = period_start(budget, reach.set_on, today), budget.window and budget.window.end
+    length = 7 if budget.period == "week" else monthrange(today.year, today.month)[1]
+    end = window_end or today + timedelta(HORIZON_DAYS - 1)
+    if budget.period != "total":
+        end = min(start + timedelta(length - 1), window_end or date.max)
+
+    spent, estimated = _spent_since(plan, reach, start)
+    source = "the high end of an estimate" if estimated else "from the reports"
+    if budget.spent is not None and start <= reach.set_on:
+        later, later_estimated = _spent_since(plan, reach, reach.set_on)
+        if estimated or float(budget.spent) + later > spent:
+            spent, source = (
+                float(budget.spent) + later,
+                "as stated, plus an estimate since" if later_estimated else "as stated",
+            )
+
+    days_left = (end - today).days + 1
+    allowance = max(amount - spent, 0) / days_left
+    if budget.period != "total" and days_left < HORIZON_DAYS and budget.active_on(end + _DAY):
+        # Bids outlive the period, so what is left of this one is no reason to start the next too fast.
+        allowance = min(allowance, max(amount / length, recent_daily_spend(plan, reach.targets)))
+    note = f"{money(spent)} of {money(amount)} spent since {start} ({source})"
+    overspent = spent >= amount
+    note += ", so the cap is already used up" if overspent else f", which allows {money(allowance)} a day"
+    return Pool(reach, reach.targets, amount, allowance, note=note, overspent=overspent)
+
+
+def recent_daily_spend(plan: Plan, targets: Mask) -> float:
+    """Spend a day over the last week of data, or over all of it for a target not seen that week."""
+    history = plan.history
+    recent = history.daily_rate("spend", history.since(plan.account.data_end - timedelta(6)))
+    overall = np.nan_to_num(history.daily_rate("spend", history.since(date.min)))
+    return total(np.where(np.isnan(recent), overall, recent), targets & plan.running_before)
+
+
+def _spent_since(plan: Plan, reach: Reach, start: date) -> tuple[float, bool]:
+    """Spend from `start` through yesterday, at the high end where it must be estimated, and whether it was."""
+    history, targets = plan.history, reach.targets
+    spend, spans = history.metrics["spend"], history.since(start)
+    exact = total((spend * history.from_daily)[:, spans], targets) + _stray_spend(plan, reach, start)
+    shared_out = spend * ~history.from_daily
+    clicks = total((history.metrics["clicks"] * ~history.from_daily)[:, spans], targets)
+    cushion = 1 + 1.28 * float(np.sqrt(0.08**2 + 2 / (clicks + 4)))
+    # However a sheet's spend fell among its days, the period cannot have had more than all of it.
+    at_most = total(shared_out[:, history.since(min(start, plan.account.sheets[-1].start))], targets)
+    from_sheets = min(cushion * total(shared_out[:, spans], targets), at_most)
+
+    reported = int(np.diff(history.edges)[spans & history.days.any(axis=0)].sum())
+    before_any_campaign = max(min(_first_start(plan), plan.today) - start, timedelta(0)).days
+    unreported_days = max((plan.today - start).days - before_any_campaign - reported, 0)
+    unreported = 1.1 * unreported_days * recent_daily_spend(plan, targets)
+    return exact + from_sheets + unreported, from_sheets + unreported > 0
+
+
+def _first_start(plan: Plan) -> date:
+    first: date = plan.account.targets.select(pl.col("start").fill_null(date.min).min()).item()
+    return first
+
+
+def _stray_spend(plan: Plan, reach: Reach, start: date) -> float:
+    """Spend of targets that no sheet lists, where the scope holds the account or their whole campaign."""
+    strays = plan.account.daily.strays.filter(pl.col("day") >= start)
+    if not reach.goal.scope.same_as(Scope()):
+        campaigns = plan.account.targets["campaign_id"]
+        inside, outside = (campaigns.filter(side).implode() for side in (reach.targets, ~reach.targets))
+        strays = strays.filter(pl.col("campaign_id").is_in(inside) & ~pl.col("campaign_id").is_in(outside))
+    return float(strays["spend"].sum()) / MICROS

@@ -1,0 +1,1 @@
+"""The store: append-only tables, their migrations, and transactions. Callers own the transaction."""

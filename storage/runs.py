@@ -1,0 +1,160 @@
+"""Runs and checks, with their decisions, changes, verdicts and exports."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, date, datetime
+from typing import Any, Literal
+
+import polars as pl
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, or_, select
+
+from ad_account.decisions import DECISIONS
+from ad_account.records import CHANGES, EXPORTS
+from filters.verdicts import VERDICTS
+from storage import tables
+from storage.accounts import StoredAccount
+from storage.frames import insert_frame, read_frame, to_parquet
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pins:
+    """Everything that a run's result depends on. `repeats` is a run whose bids it proposed again."""
+
+    kind: Literal["run", "check"]
+    day: date
+    last_import: int
+    last_export: int
+    goal_revision: int | None
+    repeats: int | None
+    goals_digest: str
+    metrics_digest: str
+    bids_digest: str
+    version: str
+    device: str
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    id: int
+    pins: Pins
+    report: dict[str, Any]
+    exported: bool
+
+
+def next_run_id(connection: Connection) -> int:
+    return (connection.scalar(select(func.max(tables.runs.c.id))) or 0) + 1
+
+
+def add_run(
+    connection: Connection,
+    account: StoredAccount,
+    run_id: int,
+    pins: Pins,
+    report: dict[str, Any],
+    *,
+    verdicts: pl.DataFrame,
+    decisions: pl.DataFrame | None = None,
+    changes: pl.DataFrame | None = None,
+    checked_rows: pl.DataFrame | None = None,
+) -> None:
+    sheet = None if checked_rows is None else to_parquet(checked_rows)
+    row = {"id": run_id, "account_id": account.id, "report": report, "checked_rows": sheet, **asdict(pins)}
+    connection.execute(insert(tables.runs).values(created_at=datetime.now(UTC), **row))
+    for table, frame in [
+        (tables.verdicts, verdicts),
+        (tables.decisions, decisions),
+        (tables.changes, changes),
+    ]:
+        if frame is not None:
+            insert_frame(connection, table, frame.with_row_index("position").with_columns(run_id=run_id))
+
+
+def find_runs(
+    connection: Connection,
+    account: StoredAccount,
+    *,
+    run_id: int | None = None,
+    kind: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    most: int | None = None,
+) -> list[StoredRun]:
+    """An account's runs and checks, newest first."""
+    runs, pins = tables.runs, [field.name for field in fields(Pins)]
+    exported = select(tables.exports.c.id).where(tables.exports.c.run_id == runs.c.id).exists()
+    wanted = {name: value for name, value in [("id", run_id), ("kind", kind)] if value is not None}
+    query = (
+        select(runs.c.id, runs.c.report, exported.label("exported"), *(runs.c[name] for name in pins))
+        .filter_by(account_id=account.id, **wanted)
+        .where(runs.c.day.between(since or date.min, until or date.max))
+    )
+    rows = connection.execute(query.order_by(runs.c.id.desc()).limit(most)).mappings()
+    return [
+        StoredRun(row["id"], Pins(**{name: row[name] for name in pins}), row["report"], row["exported"])
+        for row in rows
+    ]
+
+
+def _rows(
+    connection: Connection, table: Table, schema: pl.Schema, runs: Sequence[int], *where: ColumnElement[bool]
+) -> pl.DataFrame:
+    query = select(table.c.run_id, *(table.c[name] for name in schema)).where(
+        table.c.run_id.in_(runs), *where
+    )
+    return read_frame(
+        connection, query.order_by(table.c.run_id, table.c.position), pl.Schema({"run": pl.Int64, **schema})
+    )
+
+
+def load_decisions(
+    connection: Connection, run_id: int, *, target_id: str | None = None, changed: bool = False
+) -> pl.DataFrame:
+    row = tables.decisions.c
+    where = [row.target_id == target_id] if target_id else []
+    where += [or_(row.bid != row.old_bid, row.new_state.is_not(None))] if changed else []
+    return _rows(connection, tables.decisions, DECISIONS, [run_id], *where).drop("run")
+
+
+def load_changes(connection: Connection, run_id: int) -> pl.DataFrame:
+    return _rows(connection, tables.changes, CHANGES, [run_id]).drop("run")
+
+
+def load_verdicts(
+    connection: Connection, run_ids: Sequence[int], target_id: str | None = None
+) -> pl.DataFrame:
+    """Verdicts, each with the id of its `run`."""
+    where = [tables.verdicts.c.target_id == target_id] if target_id else []
+    return _rows(connection, tables.verdicts, VERDICTS, run_ids, *where)
+
+
+def load_checked_rows(connection: Connection, run_id: int) -> pl.DataFrame:
+    return pl.read_parquet(
+        connection.execute(select(tables.runs.c.checked_rows).filter_by(id=run_id)).scalar_one()
+    )
+
+
+def add_export(connection: Connection, run_id: int, day: date, after_import: int) -> None:
+    row = {"run_id": run_id, "day": day, "after_import": after_import, "created_at": datetime.now(UTC)}
+    connection.execute(insert(tables.exports).values(row))
+
+
+def last_export(connection: Connection) -> int:
+    return connection.scalar(select(func.max(tables.exports.c.id))) or 0
+
+
+def load_exports(connection: Connection, account: StoredAccount, up_to: int, since: date) -> pl.DataFrame:
+    """Exported changes, oldest first: all from `since` on, and earlier ones that may need undoing."""
+    exports, runs, changes = tables.exports, tables.runs, tables.changes
+    columns = {
+        **changes.c,
+        "goals": runs.c.goals_digest,
+        "day": exports.c.day,
+        "after_import": exports.c.after_import,
+    }
+    query = (
+        select(*(columns[name] for name in EXPORTS))
+        .select_from(exports.join(runs, exports.c.run_id == runs.c.id).join(changes))
+        .where(runs.c.account_id == account.id, exports.c.id <= up_to)
+        .where(or_(exports.c.day >= since, changes.c.state.is_not(None), changes.c.resume_bid.is_not(None)))
+    )
+    return read_frame(connection, query.order_by(exports.c.id, changes.c.position), EXPORTS)

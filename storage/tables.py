@@ -1,0 +1,129 @@
+"""The schema. Rows are only ever added. Amounts in integer columns are micros."""
+
+from typing import Any
+
+import polars as pl
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+from ad_account.decisions import DECISIONS
+from ad_account.records import CHANGES
+from filters.verdicts import VERDICTS
+
+metadata = MetaData()
+_TYPES: dict[Any, Any] = {pl.String: Text, pl.Int64: BigInteger, pl.Float64: Double, pl.Boolean: Boolean}
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _owner(name: str, **options: bool) -> Column[int]:
+    return Column(f"{name}_id", Integer, ForeignKey(f"{name}s.id"), nullable=False, **options)  # type: ignore[arg-type]
+
+
+def _rows_of_run(name: str, schema: pl.Schema, *indexes: Index) -> Table:
+    columns = (Column(column, _TYPES[type(dtype)]) for column, dtype in schema.items())
+    return Table(
+        name,
+        metadata,
+        _owner("run", primary_key=True),
+        Column("position", Integer, primary_key=True),
+        *columns,
+        *indexes,
+    )
+
+
+accounts = Table(
+    "accounts",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("marketplace", Text, nullable=False),
+)
+imports = Table(
+    "imports",
+    metadata,
+    _id(),
+    _owner("account", index=True),
+    Column("kind", Text, nullable=False),
+    Column("file_name", Text, nullable=False),
+    Column("advertiser", Text),
+    Column("last_day", Date, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("metrics_digest", Text, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+# One Parquet value per table of an import: tens of times faster to load than its rows would be.
+import_tables = Table(
+    "import_tables",
+    metadata,
+    _owner("import", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("parquet", LargeBinary, nullable=False),
+)
+goal_revisions = Table(
+    "goal_revisions",
+    metadata,
+    _id(),
+    _owner("account", index=True),
+    Column("brand_terms", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+goals = Table(
+    "goals",
+    metadata,
+    _owner("goal_revision", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("said", Text),
+    Column("set_on", Date, nullable=False),
+    Column("goal", JSON, nullable=False),
+)
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _owner("account", index=True),
+    Column("kind", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("last_import", Integer, ForeignKey("imports.id"), nullable=False),
+    Column("last_export", Integer, nullable=False),
+    Column("goal_revision", Integer, ForeignKey("goal_revisions.id")),
+    Column("repeats", Integer, ForeignKey("runs.id")),
+    Column("goals_digest", Text, nullable=False),
+    Column("metrics_digest", Text, nullable=False),
+    Column("bids_digest", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("device", Text, nullable=False),
+    Column("checked_rows", LargeBinary),
+    Column("report", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+decisions = _rows_of_run("decisions", DECISIONS, Index("ix_decisions_target", "run_id", "target_id"))
+changes = _rows_of_run("changes", CHANGES)
+verdicts = _rows_of_run("verdicts", VERDICTS, Index("ix_verdicts_target", "run_id", "target_id"))
+exports = Table(
+    "exports",
+    metadata,
+    _id(),
+    _owner("run", index=True),
+    Column("day", Date, nullable=False),
+    Column("after_import", Integer, ForeignKey("imports.id"), nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
