@@ -92,7 +92,7 @@ class Account:
         """Which targets can spend on `day`, after any `switches` (`entity`, `id`, `state`)."""
         states = _switched(self.targets, "target_id", "target", switches)["state"]
         recent = self.where(pl.col("last_seen") >= self.sheets[-1].seen_on - PRESUMED_RUNNING)
-        return (states == "enabled").to_numpy() & recent & self.parents_active(day, switches)
+        return self.where(pl.lit(states == "enabled")) & recent & self.parents_active(day, switches)
 
     @cached_property
     def our_bid(self) -> pl.DataFrame:

@@ -29,8 +29,8 @@ _USUAL_PRICE = 0.9
 
 def share_arrived(age: Floats, attribution_days: int) -> Floats:
     """The share of a day's orders that a report shows `age` days later. An assumed curve."""
-    curve = 1 - 0.4 * np.exp(-2.8 * np.minimum(age / attribution_days, 1))
-    return curve / (1 - 0.4 * np.exp(-2.8))  # type: ignore[no-any-return]
+    elapsed = np.minimum(age / attribution_days, 1)
+    return np.asarray((1 - 0.4 * np.exp(-2.8 * elapsed)) / (1 - 0.4 * np.exp(-2.8)))
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Marketplace:
 
     def money(self, amount: float | Decimal, *, signed: bool = False) -> str:
         """Write an amount given in currency units."""
-        rounded = round(amount, self.decimals)
+        rounded = round(float(amount), self.decimals)
         sign = "-" if rounded < 0 else "+" if signed else ""
         return f"{sign}{self.symbol}{abs(rounded):,.{self.decimals}f}"
 

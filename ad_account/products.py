@@ -10,7 +10,7 @@ from ad_account.columns import folded
 from ad_account.records import PRODUCTS, Catalog
 
 _FACTS = [name for name in PRODUCTS if name not in ("sku", "asin")]
-_MERGED = pl.Schema({**PRODUCTS, "stock_dated": pl.Date})
+_MERGED = pl.Schema([*PRODUCTS.items(), ("stock_dated", pl.Date)])
 
 
 def _revisions(catalogs: Sequence[Catalog]) -> Iterator[tuple[Catalog, pl.DataFrame]]:

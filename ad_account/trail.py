@@ -58,7 +58,7 @@ class BidTrail:
         earlier, later = self._around(day)
         if self.sheet_before(day) < 0:
             return np.where(self.enabled[:, 0], 1.0, 0.5)
-        return self.enabled[:, [earlier, later]].mean(axis=1)
+        return np.asarray(self.enabled[:, [earlier, later]].mean(axis=1))
 
     def last_change(self) -> tuple[Integers, Mask]:
         """The earliest day the present bid can date from (0 if it never changed), and if we set it."""

@@ -33,7 +33,7 @@ class Decided:
 
 
 def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | None) -> Decided:
-    """With `earlier_changes`, nothing is new since that run, so its changes are proposed again and no others."""
+    """`earlier_changes` are those of a run since which nothing is new. Only they are proposed again."""
     plan, account = gate.plan, gate.plan.account
     proposal = controller.propose()
     proposed = proposal.bids if earlier_changes is None else _still_to_make(gate, earlier_changes)

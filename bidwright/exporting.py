@@ -30,7 +30,8 @@ def require_fresh_data(space: Workspace, account: Account) -> None:
     if (age := (space.today - account.data_end).days) > STALE_AFTER_DAYS:
         raise Refusal(
             f"The data end on {account.data_end}, {age} days ago, which is too old to upload bids from.",
-            "Download a new bulk sheet, or pass --today to act as of an earlier date. Without --out, `run` shows a preview.",
+            "Download a new bulk sheet, or pass --today to act as of an earlier date. "
+            "Without --out, `run` shows a preview.",
         )
 
 

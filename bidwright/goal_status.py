@@ -4,15 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ad_account.account import total
-from ad_account.columns import Mask
-from ad_account.forecast import Outlook
-from ad_account.wording import count, percent
+from ad_account.wording import count
 from bidwright.deciding import Decided
 from bidwright.notices import collisions
 from bidwright.results import GoalStatus, Status
 from intents import goals as kinds
-from intents.plan import Plan
 from intents.pools import measure
 from intents.reach import Reach
 from intents.readback import read_back
@@ -57,7 +53,13 @@ def _detail(decided: Decided, reach: Reach) -> str:
         )
         return f"{name} {before} → {after}"
     if isinstance(reach.goal, kinds.StockGuard):
-        return f"stock is low for {count(int((scarcity(reach.goal, reach, plan.account).low & plan.running).sum()), 'target')}"
+        return (
+            "stock is low for "
+            f"{count(int((scarcity(reach.goal, reach, plan.account).low & plan.running).sum()), 'target')}"
+        )
     if isinstance(reach.goal, kinds.Pause):
         return f"{len(plan.switches.filter(goal=reach.number)):,} still to be paused by this upload"
-    return f"sets the bid of {len(decided.decisions.filter(cause_goal=reach.number)):,} of {count(int(reach.targets.sum()), 'target')}"
+    return (
+        f"sets the bid of {len(decided.decisions.filter(cause_goal=reach.number)):,} of "
+        f"{count(int(reach.targets.sum()), 'target')}"
+    )

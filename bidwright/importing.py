@@ -117,7 +117,8 @@ def _refuse_strangers(
     key = "campaign_id" if new["campaign_id"].count() and old["campaign_id"].count() else "campaign"
     if new[key].count() and old[key].count() and new.join(old, on=key, how="semi").is_empty():
         raise Refusal(
-            f"None of this file's campaigns is in account “{space.stored.name}”, so it seems to be another account's.",
+            f"None of this file's campaigns is in account “{space.stored.name}”, "
+            "so it seems to be another account's.",
             _SECOND_ACCOUNT,
         )
 

@@ -31,11 +31,13 @@ def about_sheet(sheet: BulkSheet, market: Marketplace) -> list[str]:
     if sheet.download_errors:
         kinds = listing(sorted(set(sheet.download_errors)))
         notes.append(
-            f"The sheet is partial: Amazon failed to fetch Sponsored Products rows ({kinds}). Only bids that break a hard limit are changed. Download it again."
+            f"The sheet is partial: Amazon failed to fetch Sponsored Products rows ({kinds}). Only bids "
+            "that break a hard limit are changed. Download it again."
         )
     if not (sheet.targets["impressions"] == 0).any():
         notes.append(
-            "Amazon leaves out targets without impressions unless asked, and this sheet has none. To manage them too, tick “Campaign items with zero impressions” when downloading."
+            "Amazon leaves out targets without impressions unless asked, and this sheet has none. To "
+            "manage them too, tick “Campaign items with zero impressions” when downloading."
         )
     if sheet.campaigns["spend"].count():
         (clicks, spend), (target_clicks, target_spend) = (
@@ -43,8 +45,10 @@ def about_sheet(sheet: BulkSheet, market: Marketplace) -> list[str]:
         )
         if clicks != target_clicks or abs(spend - target_spend) > market.tick:
             notes.append(
-                f"Campaign and target totals differ by {market.money(abs(spend - target_spend) / MICROS)}: campaigns show "
-                f"{count(clicks, 'click')} for {market.money(spend / MICROS)}, their targets {target_clicks:,} for "
+                "Campaign and target totals differ by "
+                f"{market.money(abs(spend - target_spend) / MICROS)}: campaigns show "
+                f"{count(clicks, 'click')} for {market.money(spend / MICROS)}, "
+                f"their targets {target_clicks:,} for "
                 f"{market.money(target_spend / MICROS)}. Bids rest on the targets' figures."
             )
     return notes
@@ -53,11 +57,20 @@ def about_sheet(sheet: BulkSheet, market: Marketplace) -> list[str]:
 def about_data(plan: Plan) -> Iterator[str]:
     account, history, money = plan.account, plan.history, plan.account.marketplace.money
     if plan.data_age > WARN_AFTER_DAYS:
-        yield f"The data are {plan.data_age} days old: they end on {account.data_end}. Download a new bulk sheet."
+        yield (
+            f"The data are {plan.data_age} days old: they end on "
+            f"{account.data_end}. Download a new bulk sheet."
+        )
     elif (sheet_age := (plan.today - account.sheets[-1].seen_on).days) > WARN_AFTER_DAYS:
-        yield f"Bids and states were last seen {sheet_age} days ago. Uploading would undo any edit made since; download a new bulk sheet."
+        yield (
+            f"Bids and states were last seen {sheet_age} days ago. Uploading would undo any "
+            "edit made since; download a new bulk sheet."
+        )
     if history.days_covered < FULL_STEPS_AFTER_DAYS:
-        yield f"The data cover only {count(history.days_covered, 'day')}, through {account.data_end}, so steps are smaller than usual."
+        yield (
+            f"The data cover only {count(history.days_covered, 'day')}, through "
+            f"{account.data_end}, so steps are smaller than usual."
+        )
     yield from about_sheet(account.sheets[-1], account.marketplace)
 
     absent = plan.running_before & ~account.listed
@@ -70,11 +83,15 @@ def about_data(plan: Plan) -> Iterator[str]:
             else ""
         )
         yield (
-            f"{count(int(absent.sum()), 'target')} seen earlier are missing from the newest sheet{whole}. Absent is not archived: "
+            f"{count(int(absent.sum()), 'target')} seen earlier are missing from the "
+            f"newest sheet{whole}. Absent is not archived: "
             "their bids are left alone, and their spend still counts against your goals."
         )
     if spend := account.daily.strays["spend"].sum():
-        yield f"{money(float(spend) / MICROS)} of reported spend is on targets that no bulk sheet lists. It counts toward budgets."
+        yield (
+            f"{money(float(spend) / MICROS)} of reported spend is on targets that no "
+            "bulk sheet lists. It counts toward budgets."
+        )
     if history.total("spend").sum() > 0 and history.total("sales").sum() == 0:
         yield "The account has spend and no sales. Amazon prints that as ACOS 0, but no bid is raised on it."
     dated = account.ads.filter(pl.col("stock").is_not_null()).select(pl.col("stock_dated").min()).item()
@@ -93,25 +110,43 @@ def fallen_from(plan: Plan, bids: Integers) -> Integers:
 def about_bids(plan: Plan, bids: Integers) -> Iterator[str]:
     trail = plan.account.trail
     if (missed := trail.not_applied > 0).any():
-        yield f"Exported changes were not applied to {_some(plan, missed)}. This run starts from the bids really in force."
+        yield (
+            f"Exported changes were not applied to {_some(plan, missed)}. This run "
+            "starts from the bids really in force."
+        )
     tokens = parked(plan)
     if (edited := trail.edited_by_hand & ~tokens).any():
         moving = int((edited & (bids != plan.account.bids)).sum())
-        yield f"{_some(plan, edited, 'bid')} edited by hand since the previous sheet. This run moves {moving or 'none'} of them."
+        yield (
+            f"{_some(plan, edited, 'bid')} edited by hand since the previous sheet. "
+            f"This run moves {moving or 'none'} of them."
+        )
     if tokens.any():
-        yield f"{_some(plan, tokens)} parked by hand at a token bid, and left alone unless a limit says otherwise."
+        yield (
+            f"{_some(plan, tokens)} parked by hand at a token bid, and left "
+            "alone unless a limit says otherwise."
+        )
     peak = fallen_from(plan, bids)
     if (falling := (peak > 0) & plan.running).any():
         deepest = float((1 - bids[falling] / peak[falling]).max())
-        yield f"{_some(plan, falling, 'bid')} fallen {_FALLS_TO_FLAG} or more times in a row, by up to {deepest:.0%} in all."
+        yield (
+            f"{_some(plan, falling, 'bid')} fallen {_FALLS_TO_FLAG} or more times in "
+            f"a row, by up to {deepest:.0%} in all."
+        )
 
 
 def about_goals(plan: Plan) -> Iterator[str]:
     if not any(isinstance(reach.goal, Objective) for reach in plan.goals):
-        yield "No objective is in force, so bids move only where a limit forces them. Try --max-acos 30%, or `bidwright goals init`."
+        yield (
+            "No objective is in force, so bids move only where a limit forces them. Try "
+            "--max-acos 30%, or `bidwright goals init`."
+        )
     for reach in plan.goals:
         for unknown in unknown_names(reach.goal.scope, plan.account):
-            yield f"Goal {reach.number} names {NOUNS[unknown.key]} “{unknown.name}”, which is no longer in the account."
+            yield (
+                f"Goal {reach.number} names {NOUNS[unknown.key]} “{unknown.name}”, "
+                "which is no longer in the account."
+            )
         if (blind := plan.lacks_margin(reach) & plan.running).any():
             yield f"Goal {reach.number} cannot act on {_some(plan, blind)}: the catalog gives no margin."
         if (

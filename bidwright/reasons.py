@@ -67,7 +67,11 @@ def _worth(decision: Decision, market: Marketplace) -> str:
     if decision["click_cost"] is None:
         return ""
     sales = decision["conversion"] * decision["order_value"]
-    return f": expect {market.money(sales)} of sales from a {market.money(decision['click_cost'])} click"
+    cost = decision["click_cost"]
+    return (
+        f": a {market.money(cost)} click should bring {market.money(sales)} "
+        f"of sales ({cost / sales:.0%} ACOS)"
+    )
 
 
 def as_change(decision: Decision, market: Marketplace) -> Change:
@@ -95,7 +99,10 @@ def notes(decision: Decision, market: Marketplace) -> list[str]:
         "edited_from": "Its bid was edited by hand from {} since the previous sheet.",
         "not_applied": "The exported bid of {} was not applied.",
         "fallen_from": "Its bid has fallen run after run, from {}.",
-        "earlier_bid": "Its clicks cost more than today's bid could pay, so they are put down to an earlier bid of about {}.",
+        "earlier_bid": (
+            "Its clicks cost more than today's bid could pay, so they are put "
+            "down to an earlier bid of about {}."
+        ),
     }
     return [
         sentence.format(market.money(decision[name] / MICROS))

@@ -225,7 +225,7 @@ class Evidence(Result):
 
 
 class Belief(Result):
-    """`click_value` is what one more click is worth under the goals, and `elasticity` how clicks follow the bid."""
+    """`click_value` is one more click's worth under the goals. `elasticity` is that of clicks to the bid."""
 
     conversion: Rounded
     conversion_low: Rounded

@@ -115,12 +115,14 @@ def _about_run(today: date, plan: Plan, pins: runs.Pins) -> list[str]:
     notes = []
     if plan.today != today:
         notes.append(
-            f"This is a preview as of {plan.today}: the data ended {(today - plan.today).days} days ago, and past "
+            f"This is a preview as of {plan.today}: the data ended "
+            f"{(today - plan.today).days} days ago, and past "
             f"{STALE_AFTER_DAYS} they are too old to upload from. Download a new bulk sheet, or pass --today."
         )
     if pins.repeats:
         notes.append(
-            f"No new metrics or goals since run {pins.repeats}, so this run proposes its bids again, less those now in force."
+            f"No new metrics or goals since run {pins.repeats}, so this run proposes "
+            "its bids again, less those now in force."
         )
     return notes
 

@@ -19,7 +19,7 @@ _RECENT_DAYS = 14.0
 
 @dataclass(frozen=True)
 class Beliefs:
-    """`served` is (campaign, move): the share of demand its budget lets through if all its bids move alike."""
+    """`served` is (campaign, move): the share of demand its budget admits if all its bids move alike."""
 
     conversion: Conversion
     landscape: Landscape

@@ -17,7 +17,7 @@ _STEPS_EACH_WAY = 10
 _SMALLEST_CHANGE = 0.03
 # The landscape is not trusted further than this above the bid in force, whatever the limits allow.
 _FURTHEST_RAISE = 2.0
-_MARGIN_DEVIATIONS, _WIDEST_MARGIN = 0.25, 0.04
+_MARGIN_DEVIATIONS, _WIDEST_MARGIN, _DOUBT_DEVIATIONS = 0.25, 0.04, 0.7
 # A ceiling out of reach is priced far below the top, so that a budget still outweighs it.
 _TOP_PRICE, _UNREACHABLE_CEILING_PRICE = 1e4, 1e2
 
@@ -137,13 +137,15 @@ def _aim(beliefs: Beliefs, problem: Problem, start: Tensor, is_budget: Tensor) -
     """(pool,) each limit less a margin for the forecast's error."""
     pools, now = problem.pools, expect(beliefs, start * problem.tick, problem.running)
     spread = deviation(beliefs, now, now, pools.member, -pools.allowance / beliefs.conversion.rate)
-    spend = pools.member @ now.spend
+    spend, usage = pools.member @ now.spend, pools.usage(now.clicks, now.spend)
     margin = (_MARGIN_DEVIATIONS * spread).minimum(_WIDEST_MARGIN * spend) / (spend + TINY)
     # Spend that is on course to stay under a budget is not cut to make room for the margin.
-    on_course = torch.where(spend <= pools.limit, 1.0001 * spend, 0).minimum(0.99999 * pools.limit)
-    return torch.where(
-        is_budget, (pools.limit * (1 - margin)).maximum(on_course), pools.limit - margin * spend
-    )
+    on_course = torch.where(usage <= pools.limit, 1.0001 * usage, 0).minimum(0.99999 * pools.limit)
+    budget = (pools.limit * (1 - margin)).maximum(on_course)
+    # A ceiling's slack may be an illusion while orders are few, so only the part beyond doubt is spent.
+    doubt = _DOUBT_DEVIATIONS * beliefs.conversion.account_variance.sqrt() * spend
+    ceiling = (pools.limit - margin * spend).minimum(usage.maximum(pools.limit - doubt))
+    return torch.where(is_budget, budget, ceiling)
 
 
 def _widest_menu(beliefs: Beliefs, problem: Problem) -> tuple[Tensor, Menu]:

@@ -72,9 +72,11 @@ class Controller:
         )
         prices = blueprint.prices.float()
         cost = problem.has_objective + prices @ problem.pools.member
+        bids, free = legal.nearest(self._micros(blueprint.bids)), self._micros(wanted)
+        stopped = np.where(free > bids, bids == legal.highest, bids == legal.lowest)
         return Proposal(
-            bids=legal.nearest(self._micros(blueprint.bids)),
-            wanted=self._micros(wanted),
+            bids=bids,
+            wanted=np.where(stopped, free, bids),
             unpriced=legal.nearest(self._micros(blueprint.unpriced)),
             click_value=_array(
                 torch.where(cost > 0, (problem.worth + prices @ problem.pools.allowance) / cost, torch.nan)
@@ -89,7 +91,7 @@ class Controller:
             yield self.outlook(self._micros(ticks), self._plan.running)
 
     def outlook(self, bids: Integers | Floats, running: Mask) -> Outlook:
-        """Expected results at bids in micros. A bid that Amazon would refuse counts as the nearest it takes."""
+        """Expected results at bids in micros. One that Amazon would refuse counts as the nearest it takes."""
         return Outlook(**{name: _array(values) for name, values in vars(self._expect(bids, running)).items()})
 
     def forecast(self, bids: Integers | Floats, running: Mask) -> Forecast:

@@ -155,7 +155,7 @@ def _account_posterior(fit: Tensor, own_bid_shares: Tensor) -> tuple[Tensor, Ten
     position_prior = (spacing - 0.5 * ((positions - means.unsqueeze(-1)) / _POSITION_SPREAD) ** 2).softmax(
         dim=-1
     )
-    by_width = softmax(fit).unflatten(-1, (len(WIDTHS), len(POSITIONS)))
+    by_width = softmax(fit).view(*fit.shape[:-1], len(WIDTHS), len(POSITIONS))
     scale = fit.logsumexp(dim=-1).double().sum(dim=-1).view(-1, 1, 1)
     support = (by_width @ position_prior.T + 1e-20).log().double().sum(dim=1) + scale  # (rule, width, mean)
     joint = (

@@ -6,6 +6,7 @@ a target's prior holds every other target's data and none of its own.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -95,7 +96,7 @@ def _parents(groups: Sequence[Tensor], like: Tensor) -> list[Tensor]:
     levels = [torch.arange(len(like), device=like.device), *groups, torch.zeros_like(groups[0])]
     return [
         lower.new_zeros(int(lower.max()) + 1).scatter_reduce_(0, lower, upper, "amax")
-        for lower, upper in zip(levels, levels[1:], strict=False)
+        for lower, upper in pairwise(levels)
     ]
 
 

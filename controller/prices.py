@@ -129,7 +129,7 @@ def _newton_step(slack: Tensor, curvature: Tensor, free: Tensor, prices: Tensor,
 def _search(
     menu: Menu, pools: Pools, prices: Tensor, trial: Tensor, slack: Tensor, temperature: Tensor
 ) -> Tensor:
-    """Go toward `trial` until the dual's slope is near zero. Slopes keep their precision where values do not."""
+    """Go toward `trial` until the dual's slope is near zero. Slopes keep more precision than values."""
     direction = trial - prices
     descent, low, high = (slack @ direction).abs(), 0.0, 1.0
     length = high

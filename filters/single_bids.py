@@ -26,9 +26,9 @@ def out_of_bounds(
     """Every bound that each bid breaks. A bound that an earlier one overrules binds only as far as it can."""
     for bound in bounds:
         floor, ceiling = np.minimum(bound.floor(), legal.lowest), np.maximum(bound.ceiling(), legal.highest)
-        broken = judged & bound.targets & np.isfinite(bids) & ((bids < floor) | (bids > ceiling))
-        # A bid of zero or less breaks the marketplace's floor. It is not news that it breaks no other.
-        broken &= (bids > ceiling) | (floor > 0)
+        broken = (
+            judged & bound.targets & np.isfinite(bids) & (((bids < floor) & (floor > 0)) | (bids > ceiling))
+        )
         if broken.any():
             limit = np.where(bids > ceiling, ceiling, floor).astype(np.float64)
             yield (

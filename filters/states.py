@@ -9,7 +9,7 @@ from intents.goals import Freeze, Pause, Protect
 from intents.plan import STALE_AFTER_DAYS, Plan
 from intents.reach import Reach
 from intents.rules import Rule
-from intents.switches import entities, covered_by, paused_by
+from intents.switches import covered_by, entities, paused_by
 
 _KEY = ["entity", "id"]
 _STATES = ["enabled", "paused", "archived"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from ad_account.columns import Floats, Mask, divide
+from ad_account.columns import Floats, Integers, Mask, divide
 from ad_account.forecast import Outlook
 from filters.verdicts import on_targets, verdicts
 from intents.plan import Plan
@@ -46,10 +46,8 @@ def over_the_total(
                 )
 
 
-def _within_budgets(
-    rows: np.typing.NDArray[np.intp], pools: Sequence[Pool], now: Outlook, fallback: Outlook
-) -> np.typing.NDArray[np.intp]:
-    """Spare the cuts that a budget needs: undoing one to help a ceiling would spend money that is not there."""
+def _within_budgets(rows: Integers, pools: Sequence[Pool], now: Outlook, fallback: Outlook) -> Integers:
+    """Spare the cuts that a budget needs, which a ceiling must not undo."""
     for budget in (pool for pool in pools if pool.is_budget):
         added = np.maximum(budget.usage(fallback) - budget.usage(now), 0)[rows]
         rows = rows[(added == 0) | (added.cumsum() <= -budget.excess(now))]

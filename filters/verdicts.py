@@ -35,6 +35,8 @@ def verdicts(
     detail: str = "",
 ) -> pl.DataFrame:
     """Complete `rows`, which hold at least `target_id`, as verdicts of one rule and goal."""
+    if rule == Rule.STEP_LIMIT and reach is None:
+        detail = "by default a bid stays within 25% of what it was seven days ago"
     shared = rows.with_columns(
         outcome=pl.lit(outcome),
         filter=pl.lit(rule.value),

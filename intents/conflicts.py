@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -29,7 +28,7 @@ def refuse_impossible(plan: Plan, new: list[Reach]) -> None:
 
 
 def _faults(plan: Plan, reach: Reach) -> Iterator[Refusal]:
-    account, goal, market = plan.account, reach.goal, plan.account.marketplace
+    account, goal = plan.account, reach.goal
     for unknown in unknown_names(goal.scope, account):
         remedy = "Check the spelling, or import a catalog or bulk sheet that has it."
         yield Refusal(
@@ -49,38 +48,37 @@ def _faults(plan: Plan, reach: Reach) -> Iterator[Refusal]:
             f"This {goal.kind} goal needs margins, and none in its scope is known.",
             f"Import a catalog with {columns}, or {instead}.",
         )
-    if isinstance(goal, kinds.StockGuard) and reach.targets.any():
-        if np.array_equal(scarcity(goal, reach, account).unknown, reach.targets):
-            columns = "stock and units_per_day" if goal.days_cover else "stock"
-            yield Refusal(
-                "No stock level in this goal's scope is known.", f"Import a catalog with {columns}."
-            )
+    if (
+        isinstance(goal, kinds.StockGuard)
+        and reach.targets.any()
+        and np.array_equal(scarcity(goal, reach, account).unknown, reach.targets)
+    ):
+        columns = "stock and units_per_day" if goal.days_cover else "stock"
+        yield Refusal("No stock level in this goal's scope is known.", f"Import a catalog with {columns}.")
 
     if isinstance(goal, kinds.BidLimits):
-        lowest, highest = (
-            to_micros(goal.min_bid or "0"),
-            to_micros(goal.max_bid) if goal.max_bid else market.max_bid,
+        yield from _impossible_bids(plan, goal, reach)
+
+
+def _impossible_bids(plan: Plan, goal: kinds.BidLimits, reach: Reach) -> Iterator[Refusal]:
+    market = plan.account.marketplace
+    lowest = max(to_micros(goal.min_bid or "0"), market.min_bid)
+    highest = min(to_micros(goal.max_bid), market.max_bid) if goal.max_bid else market.max_bid
+    if lowest > highest // market.tick * market.tick:
+        yield Refusal(
+            f"Amazon {market.code} takes no bid within these limits.",
+            f"Bids run from {market.money(market.min_bid / MICROS)} to "
+            f"{market.money(market.max_bid / MICROS)}.",
         )
-        if max(lowest, market.min_bid) > min(highest, market.max_bid) // market.tick * market.tick:
-            ends = [market.money(end / MICROS) for end in (market.min_bid, market.max_bid)]
-            yield Refusal(
-                f"Amazon {market.code} takes no bid within these limits.",
-                f"Bids run from {ends[0]} to {ends[1]}.",
-            )
-        for other in _overlapping(plan, reach):
-            for floor, cap in permutations([goal, other.goal]):
-                crossed = isinstance(floor, kinds.BidLimits) and isinstance(cap, kinds.BidLimits)
-                if crossed and _crossed(floor, cap) and not _takes_turns(floor, cap):
-                    shared = count(int((reach.targets & other.targets).sum()), "target")
-                    yield Refusal(
-                        f"With goal {other.number} it puts min_bid above max_bid on {shared}.",
-                        "Change one of them, or exclude one's scope from the other.",
-                    )
-
-
-def _crossed(floor: Goal, cap: Goal) -> bool:
-    lowest, highest = getattr(floor, "min_bid", None), getattr(cap, "max_bid", None)
-    return bool(lowest and highest and lowest > highest)
+    for other in _overlapping(plan, reach):
+        if isinstance(other.goal, kinds.BidLimits) and not _takes_turns(goal, other.goal):
+            pairs = [(goal.min_bid, other.goal.max_bid), (other.goal.min_bid, goal.max_bid)]
+            if any(floor and cap and floor > cap for floor, cap in pairs):
+                shared = count(int((reach.targets & other.targets).sum()), "target")
+                yield Refusal(
+                    f"With goal {other.number} it puts min_bid above max_bid on {shared}.",
+                    "Change one of them, or exclude one's scope from the other.",
+                )
 
 
 def _takes_turns(first: Goal, second: Goal) -> bool:
@@ -160,7 +158,10 @@ def cautions(plan: Plan, reach: Reach) -> Iterator[str]:
     if isinstance(goal, kinds.BidLimits) and np.isfinite(prices).any():
         bid, price = max(goal.max_bid or 0, goal.min_bid or 0), float(np.nanmax(prices))
         if bid > price:
-            yield f"A bid of {money(bid)} is more than the product's price of {money(price)}. Did you mean {money(bid / Decimal(100))}?"
+            yield (
+                f"A bid of {money(bid)} is more than the product's price of {money(price)}. "
+                f"Did you mean {money(bid / Decimal(100))}?"
+            )
     if (
         isinstance(goal, kinds.Grow)
         and reach.targets.any()
@@ -181,4 +182,7 @@ def _split_ad_groups(account: Account, reach: Reach) -> Iterator[str]:
     for inside, side in [(True, "inside"), (False, "outside")]:
         names = [f"“{group}” in “{campaign}”" for campaign, group, _ in groups.filter(inside=inside).rows()]
         if names:
-            yield f"Products on both sides of this scope share the bids of ad group {listing(names)}, which count as {side} it."
+            yield (
+                "Products on both sides of this scope share the bids of ad group "
+                f"{listing(names)}, which count as {side} it."
+            )

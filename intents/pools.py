@@ -120,7 +120,10 @@ def _ceiling(
     if overshoot <= 0 or rate <= 0:
         return Pool(reach, targets, stated, per_sale=per_sale, per_order=per_order)
     tighter = min(overshoot / (_CEILING_WIN_BACK_DAYS * rate), _DEEPEST_CEILING_WIN_BACK)
-    note = f"{tighter:.0%} tighter for now, to win back {plan.account.marketplace.money(overshoot)} overspent since {reach.since}"
+    note = (
+        f"{tighter:.0%} tighter for now, to win back "
+        f"{plan.account.marketplace.money(overshoot)} overspent since {reach.since}"
+    )
     per_sale = per_sale - tighter * np.abs(per_sale)
     return Pool(
         reach, targets, stated, 0.0, per_sale, per_order * (1 - tighter), note if tighter >= 0.005 else ""
@@ -134,7 +137,11 @@ def _daily_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
         plan, reach, reach.since
     )
     overshoot = max(spent - cap * days, 0)
-    note = f"tighter for now, to win back {plan.account.marketplace.money(overshoot)} overspent since {reach.since}"
+    note = (
+        "tighter for now, to win back "
+        f"{plan.account.marketplace.money(overshoot)} overspent since "
+        f"{reach.since}"
+    )
     allowance = cap - min(overshoot / HORIZON_DAYS, _DEEPEST_CAP_WIN_BACK * cap)
     return Pool(reach, reach.targets, cap, allowance, note=note if overshoot else "")
 
@@ -177,7 +184,7 @@ def recent_daily_spend(plan: Plan, targets: Mask) -> float:
 
 
 def _spent_since(plan: Plan, reach: Reach, start: date) -> tuple[float, bool]:
-    """Spend from `start` through yesterday, at the high end where it must be estimated, and whether it was."""
+    """Spend from `start` through yesterday, and whether part is the high end of an estimate."""
     history, targets = plan.history, reach.targets
     spend, spans = history.metrics["spend"], history.since(start)
     exact = total((spend * history.from_daily)[:, spans], targets) + _stray_spend(plan, reach, start)

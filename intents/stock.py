@@ -26,7 +26,7 @@ class Scarcity:
 def scarcity(guard: StockGuard, reach: Reach, account: Account) -> Scarcity:
     """One low product stops its ad group's raises. It cuts the bids by its share of the group's clicks."""
     stock = pl.col("stock").clip(lower_bound=0)
-    levels = [pl.when(stock == 0).then(0.0)]
+    levels: list[pl.Expr] = [pl.when(stock == 0).then(0.0)]
     if guard.min_units:
         levels.append(stock / guard.min_units)
     if guard.days_cover:

@@ -1,9 +1,9 @@
 """Accounts, and the records imported into them."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, get_args
+from typing import Any, get_args, get_type_hints
 
 import polars as pl
 from pydantic import TypeAdapter
@@ -102,7 +102,7 @@ def metrics_digest(connection: Connection, account: StoredAccount) -> str:
 def load_records(
     connection: Connection, account: StoredAccount, up_to: int, since: date = date.max
 ) -> list[Record]:
-    """The records that inform a run: those within the look-back or `since`, the newest sheet, and every catalog."""
+    """What informs a run: records within the look-back or `since`, the newest sheet, every catalog."""
     query = select(tables.imports).filter_by(account_id=account.id).where(tables.imports.c.id <= up_to)
     rows = connection.execute(query.order_by(tables.imports.c.id)).all()
     data_end = max((row.last_day for row in rows if row.kind != Catalog.kind), default=date.max)
@@ -118,7 +118,7 @@ def load_records(
 def _load(connection: Connection, import_id: int, kind: str, facts: dict[str, Any]) -> Record:
     stored = connection.execute(select(tables.import_tables).filter_by(import_id=import_id))
     frames = {row.name: pl.read_parquet(row.parquet) for row in stored}
-    types = {field.name: field.type for field in fields(_KINDS[kind])}
+    types = get_type_hints(_KINDS[kind])
     values = {name: TypeAdapter(types[name]).validate_python(value) for name, value in facts.items()}
     record: Record = _KINDS[kind](**values, **frames, sequence=import_id)
     return record

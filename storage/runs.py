@@ -102,7 +102,9 @@ def _rows(
         table.c.run_id.in_(runs), *where
     )
     return read_frame(
-        connection, query.order_by(table.c.run_id, table.c.position), pl.Schema({"run": pl.Int64, **schema})
+        connection,
+        query.order_by(table.c.run_id, table.c.position),
+        pl.Schema([("run", pl.Int64), *schema.items()]),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -177,12 +178,7 @@ def _frame(**columns: pl.Series) -> pl.DataFrame:
 
 
 def _adjustments(rows: Table) -> pl.DataFrame:
-    rows = Table(
-        rows.sheet,
-        rows.cells.with_columns(pl.col("^.*percent$").str.strip_suffix("%")),
-        rows.headers,
-        rows.usual_mark,
-    )
+    rows = replace(rows, cells=rows.cells.with_columns(pl.col("^.*percent$").str.strip_suffix("%")))
     placed, audiences = (
         rows.where(rows.text(field).is_not_null()) for field in ("placement", "audience_percent")
     )
@@ -193,7 +189,7 @@ def _adjustments(rows: Table) -> pl.DataFrame:
             clicks=part.counts("clicks", required=False),
         ).with_columns(placement=placement)
         for part, percent, placement in [
-            (placed, "percent", placed.choice("placement", headers.PLACEMENTS)),
+            (placed, "percent", pl.lit(placed.choice("placement", headers.PLACEMENTS))),
             (audiences, "audience_percent", pl.lit("audience")),
         ]
     )

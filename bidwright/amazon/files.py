@@ -49,7 +49,7 @@ class Source:
             raise Refusal("This workbook is damaged, cut short or locked with a password.", _AGAIN) from error
 
     def sheets(self, prefix: str = "") -> Iterator[Table]:
-        """The tables of the sheets whose names start with `prefix`. A delimited file has one, with no name."""
+        """The tables on sheets whose names start with `prefix`. A delimited file has one, unnamed."""
         if self._book is None:
             yield from [] if prefix else _delimited(decode(self._content))
             return
@@ -120,7 +120,7 @@ def _delimited(text: str) -> Iterator[Table]:
 def _table(
     sheet: str | None, grid: pl.DataFrame, names: list[str], first_line: int, usual_mark: str | None
 ) -> Table:
-    found = sorted((*field, index) for index, name in enumerate(names) if (field := field_of(name)))
+    found = sorted((*known, index) for index, name in enumerate(names) if (known := field_of(name)))
     columns: dict[str, tuple[int, int]] = {}
     for field, rank, index in found:
         best_rank, best = columns.setdefault(field, (rank, index))

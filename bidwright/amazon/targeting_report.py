@@ -98,7 +98,10 @@ def _own_rows(table: Table, market: Marketplace) -> tuple[Table, list[str]]:
         ("country", countries.is_in(abroad)),
     ]:
         if foreign.fill_null(False).all():
-            cause = f"{{}} does not belong to this account, which is on Amazon {market.code} in {market.currency}."
+            cause = (
+                f"{{}} does not belong to this account, which is on Amazon "
+                f"{market.code} in {market.currency}."
+            )
             ours.refuse(field, foreign.head(1), cause, "Use --account to keep a second account.")
     local = (ours.text("currency").str.to_uppercase() == market.currency).fill_null(True) & ~countries.is_in(
         abroad

@@ -86,13 +86,15 @@ def read_updates(path: Path, market: Marketplace) -> tuple[pl.DataFrame, list[st
     notes = [] if marked else ["No row has an Operation, so Amazon would ignore this whole sheet."]
     if marked > len(updates):
         notes.append(
-            f"Not judged: {count(marked - len(updates), 'row')} that create something, or change a campaign, placement or negative."
+            f"Not judged: {count(marked - len(updates), 'row')} that create something, or "
+            "change a campaign, placement or negative."
         )
     if stateless := updates["state"].null_count():
         notes.append(f"Amazon requires a State, which is missing from {count(stateless, 'row')}.")
     if bidless := len(updates.filter(pl.col("bid").is_null(), entity="target", state="enabled")):
         notes.append(
-            f"The Bid is empty on {count(bidless, 'row')}. Amazon does not say what that does; it was judged as no change."
+            f"The Bid is empty on {count(bidless, 'row')}. Amazon does not say what "
+            "that does; it was judged as no change."
         )
     return updates, notes
 

@@ -48,7 +48,7 @@ class Screen:
         self.line(styled(title, "bold"), styled(f"  {aside}" if aside else "", "dim"))
 
     def table(self, columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, header: bool = True) -> None:
-        """A column's name may start with > to align it right and keep it whole, or = just to keep it whole."""
+        """A name that starts with = keeps its column unwrapped. One with > also aligns it right."""
         table = Table(box=None, show_header=header, header_style="dim", pad_edge=False)
         for column in columns:
             whole = column[:1] in (">", "=")

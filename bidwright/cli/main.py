@@ -1,5 +1,7 @@
 """The commands. Anything slow to import is imported by the command that needs it."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from datetime import datetime
@@ -299,6 +301,9 @@ def export(
 
 
 def main() -> None:
+    # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
+    gc.disable()
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -38,7 +38,8 @@ def _file(file: results.ImportedFile, screen: Screen, market: Marketplace) -> No
     facts = count(file.rows, "product")
     if file.clicks is not None:
         facts = (
-            f"{file.start} to {file.end}, {count(file.clicks, 'click')}, {market.money(file.spend or 0)} spend, "
+            f"{file.start} to {file.end}, {count(file.clicks, 'click')}, "
+            f"{market.money(file.spend or 0)} spend, "
             f"{market.money(file.sales or 0)} sales, {count(file.orders or 0, 'order')}"
         )
     screen.line(
@@ -57,7 +58,10 @@ def _goals(report: results.GoalsReport, screen: Screen, market: Marketplace) -> 
             styled(f"{goal.number}. {goal.sentence}", "bold"), "" if goal.active else " (not active today)"
         )
         said = f"You said “{goal.said}”. " if goal.said else ""
-        reach = f"Reaches {count(goal.targets, 'target')}, spending {market.money(goal.spend)} a day. Set on {goal.set_on}."
+        reach = (
+            f"Reaches {count(goal.targets, 'target')}, spending "
+            f"{market.money(goal.spend)} a day. Set on {goal.set_on}."
+        )
         screen.line(styled(said + reach, "dim"), indent=3)
         for remark, style in [
             *((remark, "") for remark in goal.remarks),
@@ -91,7 +95,9 @@ def _run(report: results.RunReport, screen: Screen, market: Marketplace) -> None
     )
     screen.heading(
         title,
-        f"account {report.account} ({market.code}), {count(report.targets, 'running target')}, data {report.data_start} to {report.data_end}",
+        f"account {report.account} ({market.code}), "
+        f"{count(report.targets, 'running target')}, data {report.data_start} to "
+        f"{report.data_end}",
     )
 
     if report.goals:
@@ -135,7 +141,10 @@ def _run(report: results.RunReport, screen: Screen, market: Marketplace) -> None
         (report.paused, "paused"),
         (report.resumed, "resumed"),
     ]
-    summary = f"{count(report.changed, 'change')}: {listing(f'{number:,} {kind}' for number, kind in kinds if number)}."
+    summary = (
+        f"{count(report.changed, 'change')}: "
+        f"{listing(f'{number:,} {kind}' for number, kind in kinds if number)}."
+    )
     if not report.changed:
         screen.line(
             "Nothing to change."
@@ -192,7 +201,10 @@ def _move(change: results.Change, market: Marketplace) -> str:
 
 def _change_rows(changes: Sequence[results.Change], screen: Screen, market: Marketplace) -> None:
     for change in changes:
-        effect = f"spend {market.money(change.spend, signed=True)}, sales {market.money(change.sales, signed=True)} a day"
+        effect = (
+            f"spend {market.money(change.spend, signed=True)}, sales "
+            f"{market.money(change.sales, signed=True)} a day"
+        )
         screen.line(
             styled(_move(change, market), "bold"),
             f"  {change.target}  ",
@@ -220,7 +232,10 @@ def _changes(listed: results.ChangeList, screen: Screen, market: Marketplace) ->
 def _cause(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
     outcome, colour = _OUTCOMES[cause.outcome]
     why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
-    effect = f"otherwise spend {market.money(cause.spend, signed=True)}, sales {market.money(cause.sales, signed=True)} a day"
+    effect = (
+        f"otherwise spend {market.money(cause.spend, signed=True)}, sales "
+        f"{market.money(cause.sales, signed=True)} a day"
+    )
     priced = cause.outcome != "corrected" and (round(cause.spend, 2) or round(cause.sales, 2))
     screen.line(
         styled(f"{cause.count:,} {outcome}", f"bold {colour}"),
@@ -248,7 +263,7 @@ def _causes(causes: Sequence[results.Cause], screen: Screen, market: Marketplace
                 and cause.filter in _SINGLE_BID_LIMITS
                 else ""
             )
-            name = listing(part for part in (verdict.target,) if part)
+            name = verdict.target or ""
             screen.line(
                 f"{proposed}{limit}{stands}  {name}  ".lstrip(),
                 styled(", ".join(filter(None, [verdict.campaign, verdict.target_id])), "dim"),
@@ -271,7 +286,10 @@ _SINGLE_BID_LIMITS = (
 @_draw.register
 def _audit(audit: results.Audit, screen: Screen, market: Marketplace) -> None:
     runs = listing(map(str, sorted(audit.runs))) or "none"
-    totals = f"{count(len(audit.rejections), 'rejection')}, {count(len(audit.corrections), 'correction')}, {len(audit.held_back):,} held back"
+    totals = (
+        f"{count(len(audit.rejections), 'rejection')}, "
+        f"{count(len(audit.corrections), 'correction')}, {len(audit.held_back):,} held back"
+    )
     screen.line(styled(f"Audit of run {runs}", "bold"), f": {totals}.")
     _causes(audit.causes, screen, market)
     if any(cause.count > len(cause.largest) for cause in audit.causes):
@@ -317,22 +335,27 @@ def _explanation(why: results.Explanation, screen: Screen, market: Marketplace) 
     rows = [
         (
             "Evidence",
-            f"{seen.days:,.0f} days: {seen.impressions:,.0f} impressions, {seen.clicks:,.0f} clicks, {seen.orders:,.0f} orders, {money(seen.spend)} spend, {money(seen.sales)} sales.",
+            f"{seen.days:,.0f} days: {seen.impressions:,.0f} impressions, {seen.clicks:,.0f} clicks, "
+            f"{seen.orders:,.0f} orders, {money(seen.spend)} spend, {money(seen.sales)} sales.",
         ),
         (
             "Conversion",
-            f"{percent(belief.conversion)} (80% range {percent(belief.conversion_low)} to {percent(belief.conversion_high)}); its neighbours suggest {percent(belief.pool_conversion)}. An order brings {money(belief.order_value)}.",
+            f"{percent(belief.conversion)} (80% range {percent(belief.conversion_low)} to "
+            f"{percent(belief.conversion_high)}); its neighbours suggest "
+            f"{percent(belief.pool_conversion)}. An order brings {money(belief.order_value)}.",
         ),
         (
             "Landscape",
-            f"A 10% higher bid brings about {percent(1.1**belief.elasticity - 1)} more clicks. The chance that its market has just shifted is {belief.market_moved:.0%}.",
+            f"A 10% higher bid brings about {percent(1.1**belief.elasticity - 1)} more clicks. The "
+            f"chance that its market has just shifted is {belief.market_moved:.0%}.",
         ),
         ("Governing goal", goal),
         ("Best bid", f"{worth}With no limit on single bids it would bid {money(why.wanted)}."),
         ("Limit", limit),
         (
             "Highest CPC",
-            f"With placement adjustments and dynamic bidding, a click at {money(change.bid)} can cost {money(why.highest_cpc)}.",
+            "With placement adjustments and dynamic bidding, a click at "
+            f"{money(change.bid)} can cost {money(why.highest_cpc)}.",
         ),
         *(
             ("Rejected", f"{verdict.filter}: {verdict.detail}.")
@@ -371,11 +394,13 @@ def _runs(listed: results.RunList, screen: Screen, market: Marketplace) -> None:
 def _replay(replay: results.Replay, screen: Screen, _: Marketplace) -> None:
     if replay.identical:
         screen.line(
-            f"Run {replay.run} replays exactly: identical changes and verdicts on {count(replay.compared, 'target')}."
+            f"Run {replay.run} replays exactly: identical changes and verdicts on "
+            f"{count(replay.compared, 'target')}."
         )
         return
     screen.line(
-        f"Run {replay.run}, made by version {replay.stored_version} on {replay.stored_device}, replays with {count(len(replay.differences), 'difference')}."
+        f"Run {replay.run}, made by version {replay.stored_version} on {replay.stored_device}, "
+        f"replays with {count(len(replay.differences), 'difference')}."
     )
     rows = (
         [each.target_id, each.what, each.stored or "-", each.replayed or "-"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -19,8 +20,24 @@ _PRODUCTS = [
     ("WHISK-SET", "Accessories", "matcha whisk", 21.50, 4.40, 7.50, 0, 5.0),
     ("TIN-WINTER", "Seasonal", "tea gift tin", 24.00, 7.80, 8.40, 1500, 2.0),
 ]
-_PHRASES = ["{}", "best {}", "small {}", "large {}", "{} set", "{} gift", "japanese {}", "{} for loose leaf", "travel {}",
-            "black {}", "cheap {}", "{} for one", "modern {}", "handmade {}", "{} for office", "vintage {}"]  # fmt: skip
+_PHRASES = [
+    "{}",
+    "best {}",
+    "small {}",
+    "large {}",
+    "{} set",
+    "{} gift",
+    "japanese {}",
+    "{} for loose leaf",
+    "travel {}",
+    "black {}",
+    "cheap {}",
+    "{} for one",
+    "modern {}",
+    "handmade {}",
+    "{} for office",
+    "vintage {}",
+]
 _STRATEGIES = {
     "Exact": "Dynamic bids - down only",
     "Broad": "Dynamic bids - down only",
@@ -29,11 +46,12 @@ _STRATEGIES = {
     "Brand": "Fixed bid",
 }
 _METRICS = ["impressions", "clicks", "spend", "sales", "orders", "units"]
-_BULK_COLUMNS = (
-    "ad_product entity operation campaign_id ad_group_id ad_id keyword_id product_targeting_id campaign ad_group campaign_info "
-    "ad_group_info start state campaign_state ad_group_state daily_budget sku asin eligibility default_bid default_bid_info bid "
-    "keyword match_type strategy placement percent expression impressions clicks spend sales orders units"
-).split()
+# The alias table lists the bulk sheet's fields first, in the sheet's own order.
+_BULK_COLUMNS = [
+    *(field for field in takewhile("day".__ne__, HEADERS) if field != "target_id"),
+    "sku",
+    "asin",
+]
 
 
 @dataclass(frozen=True)
@@ -141,7 +159,7 @@ def sample_account(end: date, *, days: int = 60, copies: int = 1, seed: int = 0)
         * np.where(branded, 0.3, 1)
         * (1 + 20 / targets["rank"].to_numpy() ** 2)
     )
-    searches = np.minimum(searches, 9000)
+    searches = np.where(branded, np.minimum(searches, 40), np.minimum(searches, 9000))
     uplift = (1 + 0.4 * targets["percent"].to_numpy() / 100) * np.where(kind == "Rivals", 1.25, 1)
 
     calendar = [end - timedelta(back) for back in reversed(range(days))]

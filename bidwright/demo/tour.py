@@ -18,21 +18,24 @@ from bidwright.output import write_file
 from bidwright.results import Demo
 
 _STORE, _MARKER = "demo.db", "README.txt"
-_ABOUT = "`bidwright demo` generated these files. The account is simulated. Running the demo again replaces them.\n"
+_ABOUT = (
+    "`bidwright demo` generated these files. The account is simulated. "
+    "Running the demo again replaces them.\n"
+)
 _GOALS = f"""\
 brand_terms: [{BRAND.lower()}]
 goals:
   - kind: efficiency
-    max_acos: "28%"
+    max_acos: "30%"
     scope: {{exclude: {{categories: [Seasonal]}}}}
-    said: keep ACOS under 28%, leaving out the gift tins
+    said: keep ACOS under 30%, leaving out the gift tins
   - kind: liquidate
     scope: {{categories: [Seasonal]}}
     said: clear the winter gift tins
   - kind: budget
-    amount: 260
+    amount: 240
     period: day
-    said: no more than 260 a day
+    said: no more than 240 a day
   - kind: protect
     scope: {{brand_terms: true}}
     said: never give up our own name
@@ -41,6 +44,7 @@ goals:
     said: no bid over 1.80
   - kind: stock_guard
     min_days_cover: 14
+    scope: {{brand_terms: false}}
     said: ease off with under two weeks of stock
 """
 
@@ -60,7 +64,7 @@ def run_demo(folder: Path) -> Demo:
     steps = [
         f"audit {check.run}",
         f"explain {run.largest_changes[0].target_id}",
-        f"run --max-acos 22% --today {today}",
+        f"run --max-acos 25% --today {today}",
     ]
     return Demo(
         account=run.account,
