@@ -12,7 +12,7 @@ from ad_account.columns import Floats, Integers, Mask, aligned, digest
 from ad_account.daily import Daily, join_reports
 from ad_account.errors import Refusal
 from ad_account.marketplaces import Marketplace
-from ad_account.products import ad_group_facts, describe_ads, merge_catalogs, outages
+from ad_account.products import ad_group_facts, describe_ads, merge_catalogs, outages, with_asins
 from ad_account.records import KEYWORD_MATCH_TYPES, BulkSheet, Catalog, DailyReport, Record
 from ad_account.trail import BidTrail, trace_bids
 
@@ -129,9 +129,9 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
             "This account has no bulk sheet, and only a bulk sheet holds its bids.",
             "Download one from Bulk operations in Amazon's advertising console and import it.",
         )
-    catalogs = [record for record in records if isinstance(record, Catalog)]
-    products = merge_catalogs(catalogs)
     bare_ads = _newest((sheet.ads for sheet in sheets), "ad_id")
+    catalogs = [with_asins(record, bare_ads) for record in records if isinstance(record, Catalog)]
+    products = merge_catalogs(catalogs)
     ads = describe_ads(bare_ads, products)
     campaigns = _newest((_with_uplifts(sheet) for sheet in sheets), "campaign_id")
     keyword = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)

@@ -1,6 +1,7 @@
 """The catalog in force, and what it says about each ad group."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
@@ -67,6 +68,24 @@ def _matches(left: pl.DataFrame, left_row: str, right: pl.DataFrame, right_row: 
         .select(left_row, right_row)
     )
     return pl.concat([by_sku, by_asin]).sort(left_row, right_row).unique(left_row, keep="first")
+
+
+def with_asins(catalog: Catalog, ads: pl.DataFrame) -> Catalog:
+    """Give products their ads' ASINs, so that a file by SKU and a file by ASIN can be merged."""
+    advertised = (
+        ads.drop_nulls("asin")
+        .select(key=folded(pl.col("sku")), advertised="asin")
+        .unique("key", keep="first")
+    )
+    products = catalog.products.with_columns(key=folded(pl.col("sku"))).join(
+        advertised, on="key", how="left", maintain_order="left"
+    )
+    return replace(
+        catalog,
+        products=products.with_columns(asin=pl.coalesce("asin", "advertised")).select(
+            catalog.products.columns
+        ),
+    )
 
 
 def describe_ads(ads: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:

@@ -69,6 +69,7 @@ def run(
         *_about_run(space.today, plan, pins),
         *notices.about_data(plan),
         *notices.about_goals(plan),
+        *(f"Goal {pool.reach.number}: {pool.note}." for pool in decided.gate.pools if pool.overspent),
         *(sentence for _, sentence in notices.collisions(plan, decided.gate.bounds)),
         *notices.about_bids(plan, decided.bids),
     ]

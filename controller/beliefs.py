@@ -14,7 +14,8 @@ from controller.landscape import Landscape, budget_use, infer_landscape
 _BUDGET_SHARPNESS = 8.0
 _HIGHEST_BUDGET_USE = 0.98
 _MOVES, _MOVE_REACH = 17, 1.0
-_RECENT_DAYS = 14.0
+_SHIFT_AGES = (7.0, 14.0)
+_WEEKLY_NOISE, _SHIFT_SIZE, _ODDS_AGAINST_SHIFT, _SHIFT_PRIOR_CLICKS = 0.2, 0.6, 12.0, 8.0
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,15 @@ def form_beliefs(evidence: Evidence) -> Beliefs:
     use = budget_use(evidence).clamp(max=_HIGHEST_BUDGET_USE)
     unconstrained = 1 - use**_BUDGET_SHARPNESS
     landscape = infer_landscape(evidence, unconstrained)
+    moved, factor = batched(lambda rows: _shift(evidence.rows(rows), landscape, rows), use)
+    landscape.clicks_by_shape.mul_(factor.unsqueeze(-1))
     return Beliefs(
         conversion=infer_conversion(evidence),
         landscape=landscape,
         current_bid=evidence.current_bid,
         campaign=evidence.campaign,
         served=_served(evidence, landscape, unconstrained),
-        moved=batched(lambda rows: (_chance_moved(evidence.rows(rows), landscape, rows),), use)[0],
+        moved=moved,
     )
 
 
@@ -67,16 +70,21 @@ def _served(evidence: Evidence, landscape: Landscape, unconstrained: Tensor) -> 
     return (campaign_hidden * (1 + demand.double() ** _BUDGET_SHARPNESS) ** (-1 / _BUDGET_SHARPNESS)).float()
 
 
-def _chance_moved(part: Evidence, landscape: Landscape, rows: slice) -> Tensor:
-    """Weigh "same market" against "shifted market" by how recent clicks compare with earlier ones."""
+def _shift(part: Evidence, landscape: Landscape, rows: slice) -> tuple[Tensor, Tensor]:
+    """Weigh "same market" against "shifted a week ago" and "two weeks ago", by clicks before and after.
+
+    Returns the (target,) chance of a shift, and the factor by which allowing for it changes the level.
+    """
     expected = landscape.at(part.bid, rows)[0] * part.days * part.reliability
     seen = part.clicks * part.reliability
-    recent = (part.age < _RECENT_DAYS).float()
-    sides = torch.stack([recent, 1 - recent], dim=-1)
-    expected, seen = expected @ sides, seen @ sides
-    expected = expected * seen.sum(dim=-1, keepdim=True) / (expected.sum(dim=-1, keepdim=True) + TINY)
-    surprise = ((seen + 0.5) / (expected + 0.5)).log().diff(dim=-1).squeeze(-1)
-    steady = (2 / (expected + 0.05)).sum(dim=-1) + 0.15**2
-    shifted = steady + 0.6**2
-    log_odds = 0.5 * (surprise**2 * (1 / steady - 1 / shifted) + (steady / shifted).log())
-    return (log_odds - 1.5).sigmoid()
+    recent = (part.age.unsqueeze(-1) < part.age.new_tensor(_SHIFT_AGES)).float()
+    sides = torch.stack([recent, 1 - recent])
+    expected, seen = expected @ sides, seen @ sides  # (side, target, age)
+    level = (seen[0] + _SHIFT_PRIOR_CLICKS) / (expected[0] + _SHIFT_PRIOR_CLICKS)
+    expected = expected * seen.sum(dim=0) / (expected.sum(dim=0) + TINY)
+    surprise = ((seen + 0.5) / (expected + 0.5)).log().diff(dim=0)[0]
+    steady = (2 / (expected + 0.05)).sum(dim=0) + _WEEKLY_NOISE**2
+    shifted = steady + _SHIFT_SIZE**2
+    odds = (0.5 * (surprise**2 * (1 / steady - 1 / shifted) + (steady / shifted).log())).clamp(max=30).exp()
+    chance = odds / (odds.sum(dim=-1, keepdim=True) + _ODDS_AGAINST_SHIFT)
+    return chance.sum(dim=-1), 1 + (chance * (level - 1)).sum(dim=-1)

@@ -11,7 +11,8 @@ from controller.evidence import TINY, batched, pick
 from controller.forecast import deviation, expect
 from controller.leash import leash_types, log_anchor
 from controller.pikl import mixed_policy
-from controller.prices import Menu, Pools, settle, solve_prices
+from controller.prices import Menu, Pools, solve_prices
+from controller.rounding import choose
 
 _STEPS_EACH_WAY = 10
 _SMALLEST_CHANGE = 0.03
@@ -126,7 +127,7 @@ def draw_blueprint(beliefs: Beliefs, problem: Problem, leash_scale: float = 1.0)
     prices = solve_prices(regularised, pools, stake, highest * ~reachable, highest)
     mixed = replace(menu, value=policy_scores(prices, allowed))
     prices = solve_prices(mixed, pools, stake, prices, highest, warm=True)
-    choice = settle(mixed, pools, prices, stake, reachable)
+    choice = choose(mixed, pools, prices, stake, highest, reachable)
     least_ever = (
         least if reachable.all() else least.minimum(_widest_menu(beliefs, problem)[1].least_usage(pools))
     )

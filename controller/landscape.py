@@ -13,7 +13,7 @@ from controller.pooling import beta_binomial, log_normal_mean, pooled_prior
 _LEVEL_HALF_LIFE_DAYS = 10.0
 _SHAPE_HALF_LIFE_DAYS = 45.0
 _WIDTH_PRIOR = (0.12, 0.22, 0.3, 0.24, 0.12)
-_MEAN_POSITIONS = (-1.5, -0.5, 0.5, 1.5)
+_MEAN_POSITIONS = (-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0)
 _POSITION_SPREAD = 1.3
 # Relative noise in a span's traffic that more clicks do not average away.
 _SPAN_NOISE = 0.2

@@ -1,8 +1,7 @@
-"""One dual price per pooled goal, solved jointly, and choices that keep every goal exactly.
+"""One dual price per pooled goal, solved jointly.
 
 The problem is to choose one bid per target for the most total value, with each pool's usage at most
-its limit. Newton's method minimises a smoothed dual, sharpening as it goes. The few choices that
-lumpiness leaves over or under a limit are then put right greedily.
+its limit. Newton's method minimises a smoothed dual, sharpening as it goes.
 """
 
 from dataclasses import dataclass
@@ -15,8 +14,6 @@ from controller.pikl import softmax
 
 _SMOOTHING = (0.1, 0.02, 0.004)
 _NEWTON_STEPS = 12
-_REPAIR_ROUNDS = 8
-_FILL_ROUNDS, _FILL_TARGETS = 12, 500
 
 
 @dataclass(frozen=True)
@@ -140,52 +137,3 @@ def _search(
         low, high = (length, high) if slope < 0 else (low, length)
         length = (low + high) / 2
     return prices + length * direction
-
-
-def settle(menu: Menu, pools: Pools, prices: Tensor, stake: Tensor, reachable: Tensor) -> Tensor:
-    """(target,) the best options at these prices, adjusted until every `reachable` pool holds."""
-    choice = menu.best(pools, prices)
-    for attempt in range(_REPAIR_ROUNDS):
-        over = (reachable & (menu.usage(pools, choice) > pools.limit)).nonzero().flatten().tolist()
-        if not over:
-            break
-        for pool in over:
-            choice = _repair(menu, pools, prices, choice, pool, finish=attempt >= 2)
-    return _fill(menu, pools, choice, stake) if (prices > 0).any() else choice
-
-
-def _repair(menu: Menu, pools: Pools, prices: Tensor, choice: Tensor, pool: int, *, finish: bool) -> Tensor:
-    """Shed a pool's excess where that costs least. Unless told to `finish`, stop short of overshooting."""
-    excess = (menu.usage(pools, choice) - pools.limit)[pool].float()
-    if excess <= 0:
-        return choice
-    rows = pools.member[pool].nonzero().squeeze(-1)
-    others = prices.index_fill(0, rows.new_tensor([pool]), 0)
-    value = menu.value[rows] - menu.charge(pools, others, rows)
-    usage = menu.spend[rows] - pools.allowance[pool, rows, None] * menu.clicks[rows]
-    saved, lost = (pick(table, choice[rows]).unsqueeze(-1) - table for table in (usage, value))
-    cost, option = (lost / saved.minimum(excess)).masked_fill(saved <= 0, torch.inf).min(dim=-1)
-    order = cost.argsort(stable=True)[: int(cost.isfinite().sum())]
-    short = int((pick(saved, option)[order].cumsum(0) < excess).sum())
-    taken = order[: max(short + finish, 1)]
-    return choice.index_put((rows[taken],), option[taken])
-
-
-def _fill(menu: Menu, pools: Pools, choice: Tensor, stake: Tensor) -> Tensor:
-    """Spend the slack left by lumpy choices, among the targets large enough to have left it."""
-    rows = stake.argsort(descending=True, stable=True)[:_FILL_TARGETS]
-    value, chosen = menu.value[rows], choice[rows]
-    usage = (
-        pools.member[:, rows, None] * menu.spend[rows] - pools.allowance[:, rows, None] * menu.clicks[rows]
-    )
-    slack = (pools.limit - menu.usage(pools, choice)).clamp(min=0)
-    for _ in range(_FILL_ROUNDS):
-        extra = usage - pick(usage, chosen.expand(len(usage), -1)).unsqueeze(-1)
-        gain = (value - pick(value, chosen).unsqueeze(-1)).masked_fill(
-            (extra > slack.view(-1, 1, 1)).any(dim=0), 0
-        )
-        if gain.max() <= 0:
-            break
-        target, option = divmod(int(gain.argmax()), gain.shape[-1])
-        chosen[target], slack = option, slack - extra[:, target, option]
-    return choice.index_put((rows,), chosen)

@@ -154,7 +154,7 @@ def remarks(plan: Plan, reach: Reach) -> Iterator[str]:
 def cautions(plan: Plan, reach: Reach) -> Iterator[str]:
     """Signs that a goal is not what its owner meant."""
     account, goal, money = plan.account, reach.goal, plan.account.marketplace.money
-    prices = account.floats("price")[reach.targets]
+    prices = account.floats("price")[reach.targets] / MICROS
     if isinstance(goal, kinds.BidLimits) and np.isfinite(prices).any():
         bid, price = max(goal.max_bid or 0, goal.min_bid or 0), float(np.nanmax(prices))
         if bid > price:

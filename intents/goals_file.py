@@ -57,12 +57,14 @@ def _plain(node: yaml.Node, depth: int) -> Any:
             )
         fields[name] = _plain(value, depth + 1)
         if isinstance(value, yaml.ScalarNode) and not value.style and value.value in _NOTHING:
-            if name in ("goals", *Scope.model_fields) and (depth or name == "goals"):
-                raise Refusal(
-                    f"{name} is empty.",
-                    "List something under it. For no goals, write `goals: []`.",
-                    place=place,
+            # Read as absent, a forgotten scope or limit would widen the goal.
+            if not value.value and name != ("said" if depth else "brand_terms"):
+                remedy = (
+                    "List some, or for none write `goals: []`."
+                    if name == "goals"
+                    else "Fill it in or remove it."
                 )
+                raise Refusal(f"{name} is empty.", remedy, place=place)
             fields[name] = None
     return {name: value for name, value in fields.items() if value is not None}
 
