@@ -68,7 +68,7 @@ def id_of(*names):
 
 
 def bulk_rows(keywords, campaigns=None, skus=None, ads=None, groups=None):
-    """`campaigns`, `groups` and `ads` override cells by name or SKU. An ad group advertises its name in capitals."""
+    """`campaigns`, `groups` and `ads` override cells. An ad group's SKU is its name in capitals."""
     rows = []
     for campaign in dict.fromkeys(keyword.campaign for keyword in keywords):
         members = [keyword for keyword in keywords if keyword.campaign == campaign]

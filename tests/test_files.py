@@ -55,7 +55,6 @@ SAVED_AS = {
     "semicolons and decimal commas": (each_cell(REPORT, german, int | float), {"delimiter": ";"}),
     "tabs in UTF-16": (REPORT, {"delimiter": "\t", "encoding": "utf-16"}),
     "a byte order mark": (REPORT, {"encoding": "utf-8-sig"}),
-    "Windows text": (REPORT, {"encoding": "cp1252"}),
     "old Mac line ends": (REPORT, {"lineterminator": "\r"}),
     "a title and empty rows": (
         [["Targeting report, March"], [], *REPORT[:5], [], [""] * 12, *REPORT[5:], []],
@@ -223,7 +222,10 @@ REFUSED = [
     (changed(BULK, 6, "Operation", "Update"), "bidwright check"),
     (changed(BULK, 6, "Bid", "n/a"), "not a bid"),
     (BULK[:1], "no Sponsored Products keywords"),
-    ([["sku", "price"], ["A", "1,234"]], "decimal mark or a thousands mark"),
+    ([["sku", "price"], ["A", "1.230"]], "decimal mark or a thousands mark"),
+    ([["sku", "price"]], "lists no products"),
+    (changed(BULK, 6, "Product", "Sponsered Products"), "“Sponsered Products” is not a value"),
+    (changed(REPORT, 3, "Campaign Name", ""), "row 3.*target unknown"),
     ([["sku", "price"], ["A", 1], ["a", 2]], "row 3.*listed twice"),
     ([["title", "price"], ["Mug", 1]], "no sku or asin column"),
     ([["name", "age"], ["Sam", 40]], "No header row"),
@@ -235,6 +237,25 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_nothing_is_stored(shop, ro
     with pytest.raises(Refusal, match=f"{BULK_NAME}.csv.*{message}"):
         shop.load(shop.catalog(), write_csv(shop.path(f"{BULK_NAME}.csv"), rows))
     assert shop.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("text", "market", "price"),
+    [
+        ('sku,price\nA,"1,234"', "US", 1234),
+        ("sku,price\nA,1.234", "US", 1.234),
+        ("sku;price;fees\nA;1.234;0,5", "DE", 1234),
+        ("sku;price;fees\nA;1,234;0,5", "DE", 1.234),
+        ("sku;price\nA;5.000\nB;30", "DE", 5000),
+    ],
+)
+def test_three_digits_after_a_mark_are_settled_by_the_rest_of_the_file(shop, text, market, price):
+    assert read(shop.text(text), market).products["price"][0] == price * 1_000_000
+
+
+def test_text_in_an_old_code_page_is_refused_rather_than_garbled(shop):
+    with pytest.raises(Refusal, match=r"line 2: .*UTF-8"):
+        read(write_csv(shop.path("report.csv"), REPORT, encoding="cp1252"))
 
 
 def test_the_period_settles_whether_days_or_months_come_first(shop):

@@ -98,7 +98,7 @@ def test_at_equal_scope_profit_leads_and_a_ceiling_only_limits_it(shop):
 
 
 def test_a_limit_is_never_a_reason_to_spend_more(shop):
-    """A wider ceiling that fails would be helped by buying more of the best target, which profit does not want."""
+    """Buying more of the best target would help the wider ceiling, but profit does not want it."""
     shop.load(shop.sheet([FAIR.but(orders=40), POOR.but(clicks=900)]), shop.catalog())
     shop.run(goals=[{"kind": "profit", **only(FAIR.id)}])
     alone = shop.bids.get(FAIR.id, 1)

@@ -14,7 +14,7 @@ from controller.rounding import choose
 
 
 def optimum(value, usage, limit):
-    """The best total of one (target, option) value per target, with (pool, target, option) usage in limits."""
+    """The best total of one value per target, with (pool, target, option) usage within the limits."""
     targets, options = value.shape
     constraints = [
         LinearConstraint(np.kron(np.eye(targets), np.ones(options)), 1, 1),
@@ -79,7 +79,7 @@ def test_prices_for_several_overlapping_pools_come_within_a_percent(seed):
 
 @pytest.mark.parametrize(("ceiling", "bid", "binding"), [(0.2, 0.4, 1), (0.4, 0.5, 0)])
 def test_the_optimal_bid_can_exceed_the_ceiling_times_the_value(ceiling, bid, binding):
-    """1,000 clicks worth 1 at prices even in (0, 1), under a budget of 125: the bid is min(2 * ceiling, 0.5)."""
+    """1,000 clicks worth 1, priced evenly in (0, 1), and a budget of 125: bid min(2 * ceiling, 0.5)."""
     bids = torch.linspace(0.01, 1, 100)[None]
     menu = Menu(1000 * bids, 1000 * bids, 500 * bids**2)
     pools = Pools(torch.ones(2, 1), torch.tensor([[0.0], [ceiling]]), torch.tensor([125.001, 0.001]).double())

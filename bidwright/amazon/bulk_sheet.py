@@ -34,6 +34,14 @@ def sponsored_products(table: Table) -> Table:
     return table.where(product.is_null() | product.is_in(headers.SPONSORED_PRODUCTS))
 
 
+def campaign_rows(table: Table) -> Table:
+    """A sheet's Sponsored Products rows. A row with a mistyped product is refused rather than lost."""
+    table.where(table.plain("entity").is_in(list(headers.ENTITIES))).choice(
+        "ad_product", headers.AD_PRODUCTS, required=False
+    )
+    return sponsored_products(table)
+
+
 def read_metrics(table: Table, currency: str) -> dict[str, pl.Series]:
     metrics = {name: table.counts(name) for name in ("impressions", "clicks", "orders")}
     metrics |= {name: table.amounts(name, currency) for name in ("spend", "sales")}
@@ -58,7 +66,7 @@ def match_type_of(expression: pl.Expr) -> pl.Expr:
 def read_bulk_sheet(
     source: Source, tables: Sequence[Table], market: Marketplace, period: Period | None, today: date
 ) -> BulkSheet:
-    parts = [_split(sponsored_products(table), market.currency) for table in tables]
+    parts = [_split(campaign_rows(table), market.currency) for table in tables]
     campaigns, adjustments, groups, ads, targets = (pl.concat(frames) for frames in zip(*parts, strict=True))
     if targets.is_empty():
         raise Refusal(
@@ -197,6 +205,8 @@ def _adjustments(rows: Table) -> pl.DataFrame:
 
 def _targets(rows: Table, keywords: bool, currency: str) -> pl.DataFrame:
     id_field, text_field = ("keyword_id", "keyword") if keywords else ("product_targeting_id", "expression")
+    if len(rows):
+        rows.require(id_field, text_field, remedy="Use the sheet as downloaded, with all its columns.")
     rows.refuse(
         text_field,
         rows.text(text_field).is_null(),

@@ -18,11 +18,11 @@ def read_catalog(table: Table, market: Marketplace, dated: date) -> tuple[Catalo
     is_total = table.cells.select(
         pl.any_horizontal(pl.exclude("line").str.contains(r"(?i)^(grand )?totals?:?$"))
     ).to_series()
-    is_last = table.cells["line"] == table.cells["line"].max()
+    is_last = table.cells.select(pl.col("line") == pl.col("line").max()).to_series()
     # A line with nothing but text in its first cell is a remark, not a product.
     has_facts = table.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null()) > 1).to_series()
     table = table.where(
-        ~(is_total.fill_null(False) & is_last) & (has_facts | names.str.contains(r"^\S+$").fill_null(False))
+        ~(is_total.fill_null(False) & is_last) & (has_facts | names.str.contains(r"^\w\S*$").fill_null(False))
     )
     if not len(table):
         raise Refusal("This catalog lists no products.", "Add a row for each SKU or ASIN.")

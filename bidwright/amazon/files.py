@@ -1,11 +1,11 @@
 """From a workbook or a delimited file to the tables in it."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import charset_normalizer
 import fastexcel
 import polars as pl
 
@@ -13,7 +13,6 @@ from ad_account.errors import Refusal
 from bidwright.amazon.headers import field_of, plain
 from bidwright.amazon.table import Table
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932", "gb18030"]
 _WORKBOOK_MARKS = (b"PK", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_ROWS = 40
@@ -28,10 +27,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if text is None:
-        raise Refusal("This is neither a workbook nor text.", "Save it as .xlsx, or as text in UTF-8.")
-    return str(text).removeprefix("\ufeff")
+    """UTF-8 or UTF-16. Older code pages cannot be told apart, and a wrong guess would garble names."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        place = f"line {len(content[: error.start + 1].splitlines())}"
+        remedy = "Save it with the encoding UTF-8 (in Excel, “CSV UTF-8”), or as .xlsx."
+        raise Refusal("This is neither a workbook nor UTF-8 text.", remedy, place=place) from error
 
 
 class Source:
@@ -134,6 +136,5 @@ def _table(
     )
     empty = pl.all_horizontal(pl.col(field).is_null() for field in headers)
     header_again = pl.all_horizontal(pl.col(field).eq_missing(name) for field, name in headers.items())
-    return Table(
-        sheet, cells.with_row_index("line", first_line).filter(~empty, ~header_again), headers, usual_mark
-    )
+    cells = cells.with_row_index("line", first_line).filter(~empty, ~header_again)
+    return Table(sheet, cells, headers, usual_mark, cells)

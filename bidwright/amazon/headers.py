@@ -108,6 +108,7 @@ PLACEMENTS = {
     "placementamazonbusiness": "business",
 }
 SPONSORED_PRODUCTS = ("sponsoredproducts", "sp")
+AD_PRODUCTS = {name: name for name in (*SPONSORED_PRODUCTS, "sponsoredbrands", "sponsoreddisplay", "ras")}
 AUTO_TARGETS = ("close-match", "loose-match", "substitutes", "complements", "*")
 
 _CURRENCIES = "|".join(market.currency for market in MARKETPLACES.values())

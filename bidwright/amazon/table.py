@@ -1,18 +1,21 @@
 """A table of text cells under known headers, and the reading of each kind of cell."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from bidwright.amazon.headers import HEADERS, plain
-from bidwright.amazon.spellings import Number, decimal_mark, read_date, read_number
+from bidwright.amazon.spellings import decimal_mark, read_date, read_number
 
 _NO_VALUE = ["-", "--", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "?"]
-_PLAIN_NUMBER = r"^(\d+(\.(\d{1,2}|\d{4,}))?|0\.\d+)$"
+_PLAIN_NUMBER = r"^([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)$"
+_DECIMAL_COMMA_CURRENCIES = ("EUR", "BRL", "SEK", "PLN", "TRY", "ZAR")
 _NUMERIC = (
     "spend",
     "sales",
@@ -40,6 +43,7 @@ class Table:
     cells: pl.DataFrame
     headers: Mapping[str, str]
     usual_mark: str | None
+    file: pl.DataFrame  # every row, however `cells` is narrowed
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -113,7 +117,8 @@ class Table:
         """Numbers however they are spelt: null where a cell has no value, NaN where it is no number."""
         text = self.text(field)
         text = text.set(text.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
-        odd = self._odd_numbers(text)
+        unusual = text.filter(~text.str.contains(_PLAIN_NUMBER)).unique(maintain_order=True)
+        odd = {cell: read_number(cell) for cell in unusual}
         foreign = [cell for cell, number in odd.items() if currency and not number.fits(currency)]
         self.refuse(
             field,
@@ -122,38 +127,35 @@ class Table:
             "Use this account's own file.",
         )
 
-        mark = decimal_mark(odd.values()) or ("." if text.str.contains(r"^\d+\.\d\d?$").any() else None)
         values: dict[str, float] = {}
+        mark = cache(lambda: self._mark_in([field]) or self._mark_in(_NUMERIC))
+        has_bare_integers = cache(lambda: self.file[field].str.contains(r"^\d+$").any())
         for cell, number in odd.items():
-            readings = {value for value in (number.with_point, number.with_comma) if value is not None}
-            if len(readings) == 2 and whole and not cell.endswith(".000"):
-                readings = {max(readings, key=abs)}
-            elif len(readings) == 2:
-                mark = (
-                    mark
-                    or self._mark_elsewhere()
-                    or (self.usual_mark if "." in cell or whole or currency == "JPY" else None)
-                )
-                self.refuse(
-                    field,
-                    (text == cell) & (mark is None),
-                    "{} could hold a decimal mark or a thousands mark.",
-                    "Write numbers like 1234.50.",
-                )
-                readings = {number.with_point or 0 if mark == "." else number.with_comma or 0}
-            values[cell] = readings.pop() if readings else float("nan")
+            readings = [value for value in (number.with_point, number.with_comma) if value is not None]
+            if len(set(readings)) < 2:
+                values[cell] = readings[0] if readings else float("nan")
+                continue
+            # 1,250 or 1.250. A spreadsheet pads every cell of a column with zeros, or none.
+            padded = bool(re.search(r"0\D*$", cell))
+            if (whole and min(readings, key=abs) % 1) or (padded and has_bare_integers()):
+                values[cell] = max(readings, key=abs)
+                continue
+            usual = not padded if "." in cell else currency not in _DECIMAL_COMMA_CURRENCIES
+            found = mark() or (self.usual_mark if usual else None)
+            if found is None:
+                cause = "{} could hold a decimal mark or a thousands mark."
+                self.refuse(field, text == cell, cause, "Write numbers like 1234.50.")
+            values[cell] = readings[found == ","]
         return text.replace_strict(
             values, default=text.cast(pl.Float64, strict=False), return_dtype=pl.Float64
         )
 
-    @staticmethod
-    def _odd_numbers(text: pl.Series) -> dict[str, Number]:
-        odd = text.filter(~text.str.contains(_PLAIN_NUMBER) | text.str.contains(r"[^\x00-\x7f]"))
-        return {cell: read_number(cell) for cell in odd.unique(maintain_order=True)}
-
-    def _mark_elsewhere(self) -> str | None:
-        others = pl.concat(self.text(field) for field in _NUMERIC).drop_nulls().unique()
-        return decimal_mark(read_number(cell) for cell in others.filter(others.str.contains("[.,]")))
+    def _mark_in(self, fields: Iterable[str]) -> str | None:
+        """The decimal mark on which some columns of the whole file agree."""
+        cells = pl.concat(self.file[field] for field in fields if self.has(field)).drop_nulls().unique()
+        # Digits do not matter beyond whether they are zero, so a few patterns stand for every cell.
+        patterns = cells.filter(cells.str.contains("[.,]")).str.replace_all("[1-9]", "1").unique()
+        return decimal_mark(map(read_number, patterns))
 
     def quantities(
         self, field: str, currency: str | None = None, *, required: bool = True, whole: bool = False

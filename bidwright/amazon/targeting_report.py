@@ -44,6 +44,9 @@ def read_targeting_report(
         raise Refusal("This report has no rows.", "Download it for days on which ads ran.")
     table, notes = _own_rows(table, market)
     table = _with_days(table, period)
+    nameless = table.where(table.text("target_id").is_null() & table.text("ad_group_id").is_null())
+    for field in ("campaign", "ad_group", "targeting"):
+        nameless.refuse(field, nameless.text(field).is_null(), "{} leaves this row's target unknown.", remedy)
 
     keyword_match = table.plain("match_type").replace_strict(
         headers.MATCH_TYPES, default=None, return_dtype=pl.String

@@ -12,7 +12,7 @@ from ad_account.marketplaces import MICROS, Marketplace
 from ad_account.records import KEYWORD_MATCH_TYPES, UPDATES
 from ad_account.wording import count
 from bidwright.amazon import headers
-from bidwright.amazon.bulk_sheet import sponsored_products
+from bidwright.amazon.bulk_sheet import campaign_rows
 from bidwright.amazon.recognise import SHEET_NAME, recognise
 from bidwright.amazon.table import Table
 
@@ -77,7 +77,7 @@ def read_updates(path: Path, market: Marketplace) -> tuple[pl.DataFrame, list[st
             f"This is a {file.kind.replace('_', ' ')}, not an upload sheet.", "Use `bidwright import` for it."
         )
     parts, marked = [pl.DataFrame(schema=UPDATES)], 0
-    for table in map(sponsored_products, file.tables):
+    for table in map(campaign_rows, file.tables):
         table.require("operation", remedy="Amazon acts only on rows whose Operation is filled in.")
         rows = table.where(table.text("operation").is_not_null())
         marked += len(rows)

@@ -1,0 +1,67 @@
+"""Time whole commands, from process start to exit, on generated accounts and on any bulk sheets given.
+
+python -m benchmarks.commands [--copies 1 40 400] [BULK_SHEET ...]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from bidwright import Bidwright
+from bidwright.demo.sample_account import sample_account
+from bidwright.demo.tour import write_sample_files
+
+_PROGRAM = Path(sys.executable).with_name("bidwright")
+_GOALS = "goals: [{kind: efficiency, max_acos: 25%}, {kind: bid_limits, max_bid: 1.8}]"
+
+
+def seconds(folder: Path, *arguments: object, repeats: int, fresh_store: bool = False) -> float:
+    times = []
+    for _ in range(repeats):
+        if fresh_store:
+            (folder / "store.db").unlink(missing_ok=True)
+        environment = os.environ | {"BIDWRIGHT_DB": f"sqlite:///{folder / 'store.db'}"}
+        started = perf_counter()
+        subprocess.run([_PROGRAM, *map(str, arguments)], cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+        times.append(perf_counter() - started)
+    return median(times)
+
+
+def time_account(name: str, folder: Path, files: list[Path], repeats: int) -> None:
+    sheet = Bidwright(f"sqlite:///{folder / 'probe.db'}").import_files(files[0], marketplace="US").files[0]
+    today = ("--today", sheet.end + timedelta(1))
+    (folder / "goals.yaml").write_text(_GOALS)
+    run = ("run", *files, "--goals", "goals.yaml", "--marketplace", "US", "--out", "upload.xlsx", *today)
+    timings = {"run": seconds(folder, *run, repeats=repeats, fresh_store=True)}
+    target = Bidwright(f"sqlite:///{folder / 'store.db'}").changes().changes[0].target_id
+    for command in [("audit",), ("explain", target), ("check", "upload.xlsx", *today)]:
+        timings[command[0]] = seconds(folder, *command, repeats=repeats)
+    print(f"{name}, {sheet.rows:,} targets: " + ", ".join(f"{key} {value:.2f} s" for key, value in timings.items()), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sheets", nargs="*", type=Path, help="US bulk sheets, named as Amazon names them")
+    parser.add_argument("--copies", nargs="*", type=int, default=[1, 40, 400], help="multiples of the demo's account")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    print(f"--help: {seconds(Path.cwd(), '--help', repeats=options.repeats):.2f} s")
+    for sheet in options.sheets:
+        with TemporaryDirectory() as folder:
+            time_account("given sheet", Path(folder), [sheet.resolve()], options.repeats)
+    for copies in options.copies:
+        with TemporaryDirectory() as folder:
+            account = sample_account(date(2026, 6, 30), copies=copies, seed=copies)
+            files = write_sample_files(account, Path(folder))
+            time_account("generated sheet", Path(folder), files[:1], options.repeats)
+            time_account(f"with {len(account.days):,} daily rows", Path(folder), files, options.repeats)
+
+
+if __name__ == "__main__":
+    main()
