@@ -15,6 +15,7 @@ import polars as pl
 from ad_account.account import Account
 from ad_account.columns import Floats, Integers, Mask, aligned, divide
 from ad_account.marketplaces import MICROS
+from ad_account.overlap import Spans, share_out
 from ad_account.records import AMOUNTS, METRICS, BulkSheet
 from ad_account.trail import CERTAIN, DOUBTFUL
 
@@ -95,10 +96,13 @@ def build_history(account: Account, cuts: Iterable[date] = ()) -> History:
         spans = _spans(edges, sheet.start, sheet.end)
         rows, totals = _sheet_totals(account, sheet)
         dropped = slice(earlier.start, spans.start if earlier.stop > spans.start else earlier.start)
-        guessed_days = (exposure[rows, dropped] * ~from_daily[rows, dropped]).sum(axis=1, keepdims=True)
-        fixed = from_daily[rows, spans]
-        cells[:, rows, spans], precision[rows, spans] = _share_out(
-            totals, cells[:, rows, spans], precision[rows, spans], fixed, exposure[rows, spans], guessed_days
+        guessed, fixed = ~from_daily[rows, dropped], from_daily[rows, spans]
+        cells[:, rows, spans], precision[rows, spans] = share_out(
+            totals,
+            Spans(cells[:, rows, spans], exposure[rows, spans]),
+            Spans(cells[:, rows, dropped] * guessed, exposure[rows, dropped] * guessed),
+            precision[rows, spans],
+            fixed,
         )
         reported_on[rows, spans] = np.where(fixed, reported_on[rows, spans], sheet.seen_on.toordinal())
         earlier = spans
@@ -188,27 +192,6 @@ def _sheet_totals(account: Account, sheet: BulkSheet) -> tuple[Integers, Floats]
         "campaign_id", _complete_campaigns(sheet)
     )
     return np.flatnonzero(reported), _in_units(seen.filter(reported))
-
-
-def _share_out(
-    totals: Floats, cells: Floats, precision: Floats, fixed: Mask, exposure: Floats, guessed_days: Floats
-) -> tuple[Floats, Floats]:
-    """Make the (metric, target, span) cells of a sheet's period add up to its (metric, target) totals.
-
-    `guessed_days` is the exposure that the previous sheet covered and this one does not. What fell
-    in it is only an estimate, and its error lands in the new spans, so they count for less.
-    """
-    old, new = (precision > 0) & ~fixed, (precision == 0) & ~fixed
-    remainder = np.maximum(totals[..., None] - (cells * fixed).sum(axis=-1, keepdims=True), 0)
-    old_total = (cells * old).sum(axis=-1, keepdims=True)
-    new_days = (exposure * new).sum(axis=-1, keepdims=True)
-    receivers = exposure * np.where(new_days > 0.5, new, ~fixed)
-    shared = np.maximum(remainder - old_total, 0) * divide(receivers, receivers.sum(axis=-1, keepdims=True))
-    kept = cells * np.minimum(divide(remainder, old_total), 1)
-    return (
-        np.where(fixed, cells, kept + shared),
-        np.where(new, divide(new_days, new_days + guessed_days), precision),
-    )
 
 
 def _arrived(edges: Integers, reported_on: np.typing.NDArray[np.int32], attribution_days: int) -> Floats:

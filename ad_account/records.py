@@ -5,6 +5,7 @@ The store keeps these tables as they are, so a change to a schema here needs a m
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import ClassVar
 
 import polars as pl
@@ -74,6 +75,7 @@ class BulkSheet:
         """The first whole day on which the sheet's bids are known to be in force."""
         return max(self.downloaded_on, self.end + timedelta(1))
 
+    @cached_property
     def metrics_digest(self) -> str:
         shown = self.targets.filter(pl.col("impressions") + pl.col("clicks") > 0)
         return digest(shown.select("target_id", *METRICS).sort("target_id"))
@@ -90,6 +92,7 @@ class DailyReport:
     rows: pl.DataFrame
     sequence: int = 0
 
+    @cached_property
     def metrics_digest(self) -> str:
         return digest(self.rows)
 
@@ -103,6 +106,7 @@ class Catalog:
     products: pl.DataFrame
     sequence: int = 0
 
+    @cached_property
     def metrics_digest(self) -> str:
         return digest(self.products)
 

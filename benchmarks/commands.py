@@ -28,7 +28,13 @@ def seconds(folder: Path, *arguments: object, repeats: int, fresh_store: bool = 
             (folder / "store.db").unlink(missing_ok=True)
         environment = os.environ | {"BIDWRIGHT_DB": f"sqlite:///{folder / 'store.db'}"}
         started = perf_counter()
-        subprocess.run([_PROGRAM, *map(str, arguments)], cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            [_PROGRAM, *map(str, arguments)],
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
         times.append(perf_counter() - started)
     return median(times)
 
@@ -42,13 +48,19 @@ def time_account(name: str, folder: Path, files: list[Path], repeats: int) -> No
     target = Bidwright(f"sqlite:///{folder / 'store.db'}").changes().changes[0].target_id
     for command in [("audit",), ("explain", target), ("check", "upload.xlsx", *today)]:
         timings[command[0]] = seconds(folder, *command, repeats=repeats)
-    print(f"{name}, {sheet.rows:,} targets: " + ", ".join(f"{key} {value:.2f} s" for key, value in timings.items()), flush=True)
+    print(
+        f"{name}, {sheet.rows:,} targets: "
+        + ", ".join(f"{key} {value:.2f} s" for key, value in timings.items()),
+        flush=True,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sheets", nargs="*", type=Path, help="US bulk sheets, named as Amazon names them")
-    parser.add_argument("--copies", nargs="*", type=int, default=[1, 40, 400], help="multiples of the demo's account")
+    parser.add_argument(
+        "--copies", nargs="*", type=int, default=[1, 40, 400], help="multiples of the demo's account"
+    )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     print(f"--help: {seconds(Path.cwd(), '--help', repeats=options.repeats):.2f} s")

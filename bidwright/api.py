@@ -26,6 +26,7 @@ from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
 from intents.goals_file import describe_problem, parse_goals
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
 from storage import runs
+from storage.accounts import list_accounts
 from storage.database import Database
 from storage.goals import add_goals, goals_in_force
 
@@ -63,8 +64,12 @@ class Bidwright:
 
     def goals(self) -> results.GoalsReport:
         """The goals in force, read back in words."""
+        if self._is_empty():
+            return results.GoalsReport()
         with self._workspace(write=False) as space:
             goals = goals_in_force(space.connection, space.stored)
+            if goals is NO_GOALS:
+                return results.GoalsReport(**space.identity)
             plan = make_plan(space.account(goals), goals, space.today)
             return read_back_goals(space, plan, goals, goals, self._controller_for(plan))
 
@@ -153,6 +158,8 @@ class Bidwright:
         csv: File | None = None,
     ) -> results.Audit:
         """Rejections and held-back bids: of one run, of the runs between two dates, or of the latest."""
+        if run is None and not csv and self._is_empty():
+            return results.Audit()
         with self._workspace(write=False) as space:
             found = auditing.audit(space, run, goal, filter, target, since, until)
         self._write_csv(csv, results.Verdict, [*found.rejections, *found.corrections, *found.held_back])
@@ -175,6 +182,8 @@ class Bidwright:
 
     def runs(self) -> results.RunList:
         """Every run and check, newest first."""
+        if self._is_empty():
+            return results.RunList()
         with self._workspace(write=False) as space:
             stored = runs.find_runs(space.connection, space.stored)
         summaries = [
@@ -215,6 +224,10 @@ class Bidwright:
                 cause = f"Account “{space.stored.name}” is on Amazon {space.market.code}, not {stated.code}."
                 raise Refusal(cause, "To keep a second account, name it with --account.")
             yield space
+
+    def _is_empty(self) -> bool:
+        with self._database.transaction(write=False) as connection:
+            return not list_accounts(connection)
 
     def _controller_for(self, plan: Plan) -> Callable[[], "Controller"]:
         @cache

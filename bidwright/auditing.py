@@ -65,10 +65,10 @@ def audit(
     since: date | None,
     until: date | None,
 ) -> Audit:
-    if run_id is None and (since or until):
-        ids = [run.id for run in runs.find_runs(space.connection, space.stored, since=since, until=until)]
-    else:
-        ids = [space.find_run(run_id).id]
+    found = runs.find_runs(
+        space.connection, space.stored, since=since, until=until, most=None if since or until else 1
+    )
+    ids = [run.id for run in (found if run_id is None else [space.find_run(run_id)])]
     verdicts = runs.load_verdicts(space.connection, ids)
 
     def mentions(text: str, *columns: str) -> pl.Expr:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +13,7 @@ from bidwright.workspace import Workspace
 from intents.conflicts import cautions, refuse_impossible, remarks
 from intents.goals import BidLimits, GoalsInForce
 from intents.plan import Plan
-from intents.pools import measure, pools_of, recent_daily_spend
+from intents.pools import Pool, measure, pool_of, recent_daily_spend
 from intents.reach import Reach
 from intents.readback import read_back
 
@@ -34,9 +33,8 @@ def read_back_goals(
 ) -> GoalsReport:
     """Describe `goals`, which replace `before`. A goal that is new and impossible is refused."""
     reaches = sorted((*plan.goals, *plan.inactive), key=lambda reach: reach.number)
-    new = [reach for reach in reaches if is_new(reach, goals, before)]
+    new = [reach for reach in reaches if _is_new(reach, goals, before)]
     refuse_impossible(plan, new)
-    costs = _Costs(plan, controller)
     described = [
         GoalReadBack(
             number=reach.number,
@@ -49,7 +47,7 @@ def read_back_goals(
             targets=int(reach.targets.sum()),
             spend=recent_daily_spend(plan, reach.targets),
             remarks=list(remarks(plan, reach)),
-            cautions=[*cautions(plan, reach), *costs.of(reach)] if reach in new else [],
+            cautions=[*cautions(plan, reach), *_costs(plan, reach, controller)] if reach in new else [],
         )
         for reach in reaches
     ]
@@ -61,51 +59,48 @@ def read_back_goals(
     return GoalsReport(**space.identity, **goals.stated.as_written(), read_back=described, removed=removed)
 
 
-def is_new(reach: Reach, goals: GoalsInForce, before: GoalsInForce) -> bool:
+def _is_new(reach: Reach, goals: GoalsInForce, before: GoalsInForce) -> bool:
     other_brand = goals.stated.brand_terms != before.stated.brand_terms and reach.goal.scope.mentions(
         "brand_terms"
     )
     return other_brand or not any(map(reach.goal.same_as, before.stated.goals))
 
 
-class _Costs:
-    """Says when a goal would cost over half of its scope's sales, and what would not."""
+def _costs(plan: Plan, reach: Reach, controller: Callable[[], "Controller"]) -> Iterator[str]:
+    """Say when a goal would cost over half of its scope's sales, and what would not."""
+    if isinstance(reach.goal, BidLimits) and reach.goal.max_bid:
+        yield from _cost_of_cap(plan, reach, to_micros(reach.goal.max_bid), controller())
+    elif pool := pool_of(plan, reach):
+        yield from _cost_of_pool(plan, pool, controller())
 
-    def __init__(self, plan: Plan, controller: Callable[[], "Controller"]) -> None:
-        self._plan, self._controller = plan, controller
-        self._pools = cache(lambda: {pool.reach: pool for pool in pools_of(plan)})
 
-    def of(self, reach: Reach) -> Iterator[str]:
-        plan, goal, money = self._plan, reach.goal, self._plan.account.marketplace.money
-        pool, max_bid = self._pools().get(reach), goal.max_bid if isinstance(goal, BidLimits) else None
-        if not (pool or max_bid):
+def _cost_of_cap(plan: Plan, reach: Reach, max_bid: int, controller: "Controller") -> Iterator[str]:
+    bids, market = plan.account.bids, plan.account.marketplace
+
+    def sales_under(cap: int) -> float:
+        return total(controller.outlook(np.minimum(bids, cap), plan.running).sales, reach.targets)
+
+    half, kept = sales_under(int(bids.max())) / 2, sales_under(max_bid)
+    if kept < half:
+        caps = range(0, int(bids.max()) + market.tick, market.tick)
+        enough = caps[bisect_left(caps, half, key=sales_under)]
+        yield f"{_cost(kept, half)} A max_bid of {market.money(enough / MICROS)} would keep half."
+
+
+def _cost_of_pool(plan: Plan, pool: Pool, controller: "Controller") -> Iterator[str]:
+    today, reach = controller.outlook(plan.account.bids, plan.running), pool.reach
+    if pool.excess(today) <= 0:
+        return
+    half, kept = total(today.sales, reach.targets) / 2, None
+    for outlook in controller.frontier():
+        sales = total(outlook.sales, reach.targets)
+        if sales >= half:
+            # With nothing kept so far, other limits hold sales above half whatever this goal asks.
+            if kept is not None and pool.excess(outlook) > 0:
+                (name, now), (_, enough) = measure(plan, reach, today), measure(plan, reach, outlook)
+                yield f"{_cost(kept, half)} Today's {name} is {now}; {enough} would keep half."
             return
-        controller, bids = self._controller(), plan.account.bids
-        today = controller.outlook(bids, plan.running)
-        half = total(today.sales, reach.targets) / 2
-
-        if max_bid:
-            caps = np.unique(bids[reach.targets & (bids > to_micros(max_bid))])
-
-            def keeps(cap: int) -> float:
-                return total(controller.outlook(np.minimum(bids, cap), plan.running).sales, reach.targets)
-
-            if (kept := keeps(to_micros(max_bid))) < half:
-                enough = caps[bisect_left(caps, half, key=keeps)]
-                yield f"{_cost(kept, half)} A max_bid of {money(enough / MICROS)} would keep half."
-        elif pool and pool.excess(today) > 0:
-            kept, enough_figure = 0.0, None
-            for outlook in controller.frontier():
-                sales = total(outlook.sales, reach.targets)
-                kept = max(kept, sales) if pool.excess(outlook) <= 0 else kept
-                if sales >= half:
-                    enough_figure = measure(plan, reach, outlook)[1]
-                    break
-            if kept < half:
-                name, now = measure(plan, reach, today)
-                yield f"{_cost(kept, half)} Today's {name} is {now}" + (
-                    f"; {enough_figure} would keep half." if enough_figure else "."
-                )
+        kept = sales if pool.excess(outlook) <= 0 else kept or 0.0
 
 
 def _cost(kept: float, half: float) -> str:

@@ -17,8 +17,10 @@ class Result(BaseModel):
 
 
 class AccountResult(Result):
-    account: str
-    marketplace: str
+    """Both are None for a listing of an empty store."""
+
+    account: str | None = None
+    marketplace: str | None = None
 
 
 class ImportedFile(Result):
@@ -60,9 +62,9 @@ class GoalReadBack(Result):
 class GoalsReport(AccountResult):
     """`goals` and `brand_terms` are as the goals file has them."""
 
-    brand_terms: list[str]
-    goals: list[dict[str, Any]]
-    read_back: list[GoalReadBack]
+    brand_terms: list[str] = []
+    goals: list[dict[str, Any]] = []
+    read_back: list[GoalReadBack] = []
     removed: list[str] = []
 
 
@@ -172,11 +174,11 @@ class RunReport(AccountResult):
 
 
 class Audit(AccountResult):
-    runs: list[int]
-    causes: list[Cause]
-    rejections: list[Verdict]
-    corrections: list[Verdict]
-    held_back: list[Verdict]
+    runs: list[int] = []
+    causes: list[Cause] = []
+    rejections: list[Verdict] = []
+    corrections: list[Verdict] = []
+    held_back: list[Verdict] = []
 
 
 class CheckReport(AccountResult):
@@ -210,7 +212,7 @@ class RunSummary(Result):
 
 
 class RunList(AccountResult):
-    runs: list[RunSummary]
+    runs: list[RunSummary] = []
 
 
 class Evidence(Result):

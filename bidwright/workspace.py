@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -29,7 +30,7 @@ class Workspace:
         return self.stored.marketplace
 
     @property
-    def identity(self) -> dict[str, str]:
+    def identity(self) -> dict[str, Any]:
         return {"account": self.stored.name, "marketplace": self.market.code}
 
     def last_import(self) -> int:

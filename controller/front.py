@@ -26,7 +26,14 @@ from intents.rules import Rule
 from intents.worth import worth_of
 
 # Limits that only slow a bid down. Given time, it can pass them.
-_PASSING = {Rule.STEP_LIMIT, Rule.NO_NEW_DATA, Rule.MOVED_THIS_WEEK, Rule.SHORT_HISTORY, Rule.PARTIAL_DATA}
+_PASSING = {
+    Rule.STEP_LIMIT,
+    Rule.NO_NEW_DATA,
+    Rule.MOVED_THIS_WEEK,
+    Rule.SHORT_HISTORY,
+    Rule.PARTIAL_DATA,
+    Rule.STALE_DATA,
+}
 
 
 @dataclass(frozen=True)

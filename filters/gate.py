@@ -55,8 +55,13 @@ class Gate:
             *out_of_bounds(plan, self._hard, self._legal, bids, stated, "rejected"),
         ]
         refused = np.any([np.zeros_like(stated), *(targets for targets, _ in found)], axis=0)
-        changed = ~refused & ((stated & (bids != self.fallback)) | (plan.running & ~self.fallback_running))
-        found += over_the_total(plan, self.pools, bids, changed, proposed, fallback)
+        # A move that a hard limit forces outranks every total, and one that changes nothing cannot worsen it.
+        enabled = plan.running & ~self.fallback_running
+        exempt = ~refused & ~enabled & (bids == self._legal.nearest(current))
+        changed = ~refused & ~exempt & ((stated & (bids != self.fallback)) | enabled)
+        found += over_the_total(
+            plan, self.pools, bids, changed, proposed, fallback.replaced(exempt, proposed)
+        )
         rejected = np.any([refused, *(targets for targets, _ in found)], axis=0)
         unstated = self._legal.nearest(current) if self._ours else current
         final = np.where(stated, np.where(rejected, self.fallback, bids), unstated).astype(np.int64)

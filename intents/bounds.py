@@ -1,7 +1,7 @@
 """The limits on each single bid, in exact money and in order of precedence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
 
@@ -89,6 +89,7 @@ def hard_bounds(plan: Plan, *, ours: bool) -> list[Bound]:
     ]
     if ours:
         bounds += [*pauses, hold(Rule.NOT_LISTED, ~account.listed), hold(Rule.NOT_RUNNING, ~plan.running)]
+    guards, restored = _stock_guards(plan)
     budget = account.targets["daily_budget"].fill_null(UNBOUNDED).to_numpy()
     bounds += [
         Bound(Rule.MARKETPLACE_BID, everywhere, market.min_bid, market.max_bid),
@@ -97,10 +98,11 @@ def hard_bounds(plan: Plan, *, ours: bool) -> list[Bound]:
         *([] if ours else pauses),
         Bound(Rule.OUT_OF_STOCK, account.where(pl.col("out_of_stock")), highest=bids),
         *_bid_limits(plan),
-        *_stock_guards(plan, ours=ours),
+        *guards,
+        Bound(Rule.RESTOCKED, (restored > 0) & ours, restored, restored),
         hold(Rule.PARTIAL_DATA, everywhere & bool(account.sheets[-1].download_errors)),
         *(Bound(Rule.PROTECT, reach.targets, lowest=bids, reach=reach) for _, reach in plan.of(Protect)),
-        *_step_limits(plan),
+        *(replace(step, highest=np.maximum(step.highest, restored)) for step in _step_limits(plan)),
     ]
     return bounds
 
@@ -126,17 +128,17 @@ def unguarded_bids(plan: Plan) -> Integers:
     return np.where(remembered > 0, remembered, plan.account.bids)
 
 
-def _stock_guards(plan: Plan, *, ours: bool) -> Iterator[Bound]:
+def _stock_guards(plan: Plan) -> tuple[list[Bound], Integers]:
+    """The guards' bounds, and for each restocked target the bid to return to, or else 0."""
     account, tick = plan.account, plan.account.marketplace.tick
-    unguarded = unguarded_bids(plan)
+    unguarded, bounds = unguarded_bids(plan), []
     still_guarded = account.where(pl.col("out_of_stock"))
     for goal, reach in plan.of(StockGuard):
         stock = scarcity(goal, reach, account)
         cut = np.round(unguarded * stock.kept / tick).astype(np.int64) * tick
         still_guarded = still_guarded | stock.low | stock.unknown
-        yield Bound(Rule.STOCK_GUARD, stock.low, highest=np.minimum(account.bids, cut), reach=reach)
-    if ours:
-        yield Bound(Rule.RESTOCKED, (unguarded != account.bids) & ~still_guarded, unguarded, unguarded)
+        bounds.append(Bound(Rule.STOCK_GUARD, stock.low, highest=np.minimum(account.bids, cut), reach=reach))
+    return bounds, unguarded * ((unguarded != account.bids) & ~still_guarded)
 
 
 def unstated_steps(plan: Plan) -> tuple[Mask, Mask]:

@@ -56,30 +56,27 @@ class Pool:
 
 
 def pools_of(plan: Plan) -> list[Pool]:
-    pools = []
-    for reach in plan.goals:
-        match goal := reach.goal:
-            case Budget():
-                pools.append(
-                    _daily_cap(goal, reach, plan) if goal.period == "day" else _period_cap(goal, reach, plan)
-                )
-            case Cpa():
-                pools.append(
-                    _ceiling(plan, reach, reach.targets, float(goal.max_cpa), per_order=float(goal.max_cpa))
-                )
-            case Efficiency() | Grow() | Liquidate() if goal.max_acos is not None:
-                pools.append(
-                    _ceiling(plan, reach, reach.targets, float(goal.max_acos), per_sale=float(goal.max_acos))
-                )
-            case Profit(min_margin=None):
-                pass
-            case _ if needed := plan.margin_needed(reach):
-                left = float(goal.min_margin or 0) if isinstance(goal, Profit) else 0.0
-                targets = needed[1] & ~plan.lacks_margin(reach)
-                if targets.any():
-                    spendable = np.nan_to_num(plan.account.floats(needed[0])) - left
-                    pools.append(_ceiling(plan, reach, targets, left, per_sale=spendable))
-    return pools
+    return [pool for reach in plan.goals if (pool := pool_of(plan, reach))]
+
+
+def pool_of(plan: Plan, reach: Reach) -> Pool | None:
+    """The limit that an active goal puts on a total, if it puts one."""
+    match goal := reach.goal:
+        case _ if reach not in plan.goals:
+            return None
+        case Budget():
+            return _daily_cap(goal, reach, plan) if goal.period == "day" else _period_cap(goal, reach, plan)
+        case Cpa():
+            return _ceiling(plan, reach, reach.targets, float(goal.max_cpa), per_order=float(goal.max_cpa))
+        case Efficiency() | Grow() | Liquidate() if goal.max_acos is not None:
+            return _ceiling(plan, reach, reach.targets, float(goal.max_acos), per_sale=float(goal.max_acos))
+        case Profit(min_margin=None):
+            return None
+    needed = plan.margin_needed(reach)
+    if needed is None or not (targets := needed[1] & ~plan.lacks_margin(reach)).any():
+        return None
+    left = float(goal.min_margin or 0) if isinstance(goal, Profit) else 0.0
+    return _ceiling(plan, reach, targets, left, per_sale=np.nan_to_num(plan.account.floats(needed[0])) - left)
 
 
 def measure(plan: Plan, reach: Reach, outlook: Outlook) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Accounts, and the records imported into them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, get_args, get_type_hints
 
@@ -43,14 +43,16 @@ def add_account(connection: Connection, name: str, marketplace: Marketplace) -> 
 
 
 def _parts(record: Record) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
-    frames = {name: value for name, value in vars(record).items() if isinstance(value, pl.DataFrame)}
-    facts = {name: value for name, value in vars(record).items() if name not in {*frames, "sequence"}}
-    return to_jsonable_python(facts), frames
+    values = {field.name: getattr(record, field.name) for field in fields(record) if field.name != "sequence"}
+    frames = {name: value for name, value in values.items() if isinstance(value, pl.DataFrame)}
+    return to_jsonable_python({name: value for name, value in values.items() if name not in frames}), frames
 
 
 def _digest(record: Record) -> str:
     facts, frames = _parts(record)
-    return digest(json.dumps(facts, sort_keys=True), *frames.values())
+    # Only a bulk sheet holds anything beyond its metrics.
+    content = frames.values() if isinstance(record, BulkSheet) else [record.metrics_digest]
+    return digest(json.dumps(facts, sort_keys=True), *content)
 
 
 def holds(connection: Connection, account: StoredAccount, record: Record) -> bool:
@@ -69,7 +71,7 @@ def add_record(
         advertiser=advertiser,
         last_day=record.dated if isinstance(record, Catalog) else record.end,
         digest=_digest(record),
-        metrics_digest=record.metrics_digest(),
+        metrics_digest=record.metrics_digest,
         facts=facts,
         created_at=datetime.now(UTC),
     )

@@ -121,6 +121,16 @@ def test_each_command_has_a_screen_and_json(bidwright, shop, command, expected):
     assert bidwright(*command.split(), "--json").json["account"] == "default"
 
 
+@pytest.mark.parametrize(
+    ("command", "field"), [("goals", "goals"), ("runs", "runs"), ("audit", "rejections")]
+)
+def test_listings_are_empty_before_there_is_anything_to_list(bidwright, shop, command, field):
+    assert "The store is empty" in bidwright(command).out
+    assert bidwright(command, "--json").json[field] == []
+    shop.load(shop.catalog())
+    assert bidwright(command).out.startswith("No ")
+
+
 def test_the_audit_narrows_by_goal_filter_target_and_date(bidwright, shop):
     shop.run(shop.sheet(), goals=[{"kind": "bid_limits", "max_bid": 1.1, "said": "Low bids"}])
     for day, keyword in [(2, GOOD), (3, POOR)]:

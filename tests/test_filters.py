@@ -106,6 +106,25 @@ def test_a_cut_passes_though_the_total_still_fails(shop):
     assert shop.api().check(shop.updates({"Keyword ID": POOR.id, "Bid": 0.9})).rejected == 0
 
 
+def test_a_move_that_a_hard_limit_forces_outranks_a_total(shop):
+    shop.run(
+        shop.sheet(),
+        goals=[{"kind": "budget", "amount": 5, "period": "day"}, {"kind": "bid_limits", "min_bid": 1.1}],
+    )
+    assert set(shop.bids.values()) == {1.1}
+    assert shop.api().check(next(shop.folder.rglob("upload.xlsx"))).rejected == 0
+
+
+def test_anyone_may_return_a_restocked_bid_in_one_move(shop):
+    shop.run(shop.sheet([FAIR]), shop.catalog(MUGS={"stock": 0}), goals=[{"kind": "stock_guard"}])
+    shop.load(shop.sheet(shop.uploaded([FAIR]), end=after(9)), shop.catalog(), today=after(10))
+    rejected = [
+        shop.api(after(10)).check(shop.updates({"Keyword ID": FAIR.id, "Bid": bid})).rejected
+        for bid in (1, 1.01)
+    ]
+    assert rejected == [0, 1]
+
+
 def test_our_own_sheet_passes(shop):
     shop.run(
         shop.sheet(),

@@ -47,6 +47,15 @@ def test_a_total_that_falls_between_sheets_gives_no_negative_days(shop):
     assert shop.api().explain(FAIR.id).evidence.clicks == pytest.approx(170)
 
 
+def test_sparse_clicks_that_age_out_leave_no_phantom_clicks_in_the_new_week(shop):
+    """Sixty targets had one click each, two a day. Nothing is clicked in the next week."""
+    keywords = [Keyword(str(100 + number), clicks=1, orders=0) for number in range(60)]
+    later = [each.but(clicks=0) for each in keywords[:14]] + keywords[14:]
+    cap = {"kind": "budget", "amount": 100, "period": "total", "window": {"start": after(-6)}}
+    report = shop.run(shop.sheet(keywords, end=after(-7)), shop.sheet(later), goals=[cap])
+    assert "$0.00 of $100.00 spent" in report.goals[0].detail
+
+
 def test_daily_rows_come_first(shop):
     """The sheet's 300 clicks include the report's 280, which all fell in the last week."""
     daily = shop.csv(report_rows(FAIR.but(clicks=40, orders=4), days_until(END, 7)))

@@ -41,7 +41,7 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path, self._content = path, read_bytes(path)
-        if not self._content.strip():
+        if not self._content or self._content.isspace():
             raise Refusal("The file is empty.", _AGAIN)
         try:
             self._book = (
@@ -79,8 +79,8 @@ def _find_header(rows: Iterable[Sequence[str | None]]) -> tuple[int, int, list[s
 
 
 def _delimited(text: str) -> Iterator[Table]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = [line[:20_000] for line in text.split("\n", _HEADER_SEARCH_ROWS)[:_HEADER_SEARCH_ROWS]]
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    lines = [line[:20_000] for line in text[:1_000_000].split("\n")[:_HEADER_SEARCH_ROWS]]
     headers = {
         separator: header
         for separator in _SEPARATORS
@@ -98,7 +98,10 @@ def _delimited(text: str) -> Iterator[Table]:
     # Spare columns catch a row with more cells than the header, which means that its cells have shifted.
     columns = [f"column_{number}" for number in range(len(names) + 3)]
     # polars takes a quote after ", " for text, where a person meant it to open a cell.
-    body = re.sub(rf'{re.escape(separator)} +"(?!")(?=[^{re.escape(separator)}\n])', f'{separator}"', body)
+    if ' "' in body:
+        body = re.sub(
+            rf'{re.escape(separator)} +"(?!")(?=[^{re.escape(separator)}\n])', f'{separator}"', body
+        )
     try:
         grid = pl.read_csv(
             f"{separator.join(columns)}\n{body}".encode(),

@@ -1,7 +1,7 @@
 """A table of text cells under known headers, and the reading of each kind of cell."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
@@ -82,11 +82,17 @@ class Table:
             self.cells[field] if self.has(field) else pl.repeat(None, len(self), dtype=pl.String, eager=True)
         )
 
+    def _by_distinct(self, field: str, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """Read each distinct cell once. A daily report repeats most of its cells many times."""
+        text = self.text(field)
+        distinct = text.unique()
+        values = read(distinct)
+        return text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
+
     def plain(self, field: str) -> pl.Series:
         """Text with letter case, spacing and punctuation taken out."""
-        text = self.text(field)
-        return text.replace_strict(
-            {cell: plain(cell) for cell in text.drop_nulls().unique()}, default=None, return_dtype=pl.String
+        return self._by_distinct(
+            field, lambda cells: pl.Series([cell and plain(cell) for cell in cells], dtype=pl.String)
         )
 
     def choice(self, field: str, meanings: Mapping[str, str], *, required: bool = True) -> pl.Series:
@@ -101,12 +107,11 @@ class Table:
         return values
 
     def ids(self, field: str, *, required: bool = True) -> pl.Series:
-        ids = self.text(field).str.normalize("NFKC").str.replace(r"""^(?:="|')?(.*?)(?:\.0+)?"?$""", "${1}")
-        ids = (
-            ids.str.replace_all(r"(\d)[,. ](\d{3})", "${1}${2}")
-            .str.replace_all(r"(\d)[,. ](\d{3})", "${1}${2}")
-            .replace("", None)
-        )
+        def bare(cells: pl.Series) -> pl.Series:
+            unwrapped = cells.str.normalize("NFKC").str.replace_all(r"""^(="|')|"$|\.0{1,2}$""", "")
+            return unwrapped.str.replace_all(r"[,.\s]", "").replace("", None)
+
+        ids = self._by_distinct(field, bare)
         remedy = "Use the file as downloaded, or format its id columns as text before saving."
         rounded = self.text(field).str.contains(r"^\d([.,]\d+)?[eE]\+?\d+$")
         self.refuse(field, rounded, "{} is an id that a spreadsheet has rounded.", remedy)
@@ -116,9 +121,9 @@ class Table:
     def numbers(self, field: str, currency: str | None = None, *, whole: bool = False) -> pl.Series:
         """Numbers however they are spelt: null where a cell has no value, NaN where it is no number."""
         text = self.text(field)
-        text = text.set(text.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
-        unusual = text.filter(~text.str.contains(_PLAIN_NUMBER)).unique(maintain_order=True)
-        odd = {cell: read_number(cell) for cell in unusual}
+        distinct = text.unique().sort()
+        unusual = distinct.filter(~distinct.str.contains(_PLAIN_NUMBER))
+        odd = {cell: read_number(cell) for cell in unusual if cell.lower() not in _NO_VALUE}
         foreign = [cell for cell, number in odd.items() if currency and not number.fits(currency)]
         self.refuse(
             field,
@@ -127,7 +132,7 @@ class Table:
             "Use this account's own file.",
         )
 
-        values: dict[str, float] = {}
+        values: dict[str, float | None] = dict.fromkeys(unusual)
         mark = cache(lambda: self._mark_in([field]) or self._mark_in(_NUMERIC))
         has_bare_integers = cache(lambda: self.file[field].str.contains(r"^\d+$").any())
         for cell, number in odd.items():

@@ -6,7 +6,7 @@ import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MARKETPLACES, Marketplace, marketplace_named
-from ad_account.records import DAILY_ROWS, DailyReport
+from ad_account.records import DAILY_ROWS, METRICS, DailyReport
 from ad_account.wording import count
 from bidwright.amazon import headers
 from bidwright.amazon.bulk_sheet import match_type_of, read_metrics, sponsored_products
@@ -21,8 +21,8 @@ _DAILY = "Download it again with the time unit set to Daily."
 def marketplace_shown(table: Table) -> Marketplace | None:
     """The marketplace, if the report's country or currency leaves only one."""
     named = {marketplace_named(country) for country in table.text("country").drop_nulls().unique()}
-    currencies = set(table.text("currency").drop_nulls().str.to_uppercase())
-    possible = named or {market for market in MARKETPLACES.values() if market.currency in currencies}
+    currencies = set(table.plain("currency").drop_nulls().unique())
+    possible = named or {market for market in MARKETPLACES.values() if market.currency.lower() in currencies}
     return possible.pop() if len(possible) == 1 and len(currencies) <= 1 else None
 
 
@@ -73,14 +73,17 @@ def read_targeting_report(
     )
 
     # Amazon does not say whether a report's bid is that day's or today's. Only one that varies is history.
-    if not rows.select((pl.col("bid").drop_nulls().n_unique().over(_TARGET) > 1).any()).item():
+    if (
+        rows["bid"].count()
+        and not rows.select((pl.col("bid").drop_nulls().n_unique().over(_TARGET) > 1).any()).item()
+    ):
         rows = rows.with_columns(bid=pl.lit(None, pl.Int64))
     start, end = rows.select(start=pl.col("day").min(), end=pl.col("day").max()).row(0)
     report = DailyReport(
         start=start,
         end=end,
         attribution_days=headers.attribution_days(table.headers["sales"]),
-        rows=rows.select(DAILY_ROWS.names()).sort(DAILY_ROWS.names()),
+        rows=rows.select(DAILY_ROWS.names()).sort("day", *_TARGET, *METRICS),
     )
     return report, notes
 
@@ -97,7 +100,7 @@ def _own_rows(table: Table, market: Marketplace) -> tuple[Table, list[str]]:
         name for name in countries.drop_nulls().unique() if marketplace_named(name) not in (None, market)
     ]
     for field, foreign in [
-        ("currency", ours.text("currency").str.to_uppercase() != market.currency),
+        ("currency", ours.plain("currency") != market.currency.lower()),
         ("country", countries.is_in(abroad)),
     ]:
         if foreign.fill_null(False).all():
@@ -106,7 +109,7 @@ def _own_rows(table: Table, market: Marketplace) -> tuple[Table, list[str]]:
                 f"{market.code} in {market.currency}."
             )
             ours.refuse(field, foreign.head(1), cause, "Use --account to keep a second account.")
-    local = (ours.text("currency").str.to_uppercase() == market.currency).fill_null(True) & ~countries.is_in(
+    local = (ours.plain("currency") == market.currency.lower()).fill_null(True) & ~countries.is_in(
         abroad
     ).fill_null(False)
     ours = ours.where(local)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bidwright.api import Bidwright
     from bidwright.results import AccountResult, GoalsReport
 
-REFUSED, REJECTED, DIFFERENT = 2, 3, 4
+DIFFERENT, REFUSED, REJECTED = 1, 2, 3
 
 app = typer.Typer(
     help="Set Amazon Sponsored Products bids from goals. New here? Try `bidwright demo`.",

@@ -1,24 +1,23 @@
 """Each result of the API as a screen."""
 
-from collections.abc import Sequence
 from functools import singledispatch
 
 from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import count, listing, percent
 from bidwright import results
+from bidwright.cli import parts
 from bidwright.cli.console import Screen, styled
+from bidwright.cli.run_screen import demo_screen, run_screen
 
-_STATUS_COLOURS = {"met": "green", "approaching": "yellow", "unreachable": "red"}
-_OUTCOMES = {
-    "rejected": ("rejected", "red"),
-    "corrected": ("corrected", "yellow"),
-    "held_back": ("held back", "cyan"),
-}
-_CHANGES_ON_RUN_SCREEN, _CAUSES_ON_RUN_SCREEN, _MOST_LISTED = 5, 4, 200
+_MOST_LISTED = 200
 
 
 def show(result: results.AccountResult, *, stderr: bool = False) -> None:
-    _draw(result, Screen(stderr=stderr), MARKETPLACES[result.marketplace])
+    screen = Screen(stderr=stderr)
+    if result.marketplace:
+        _draw(result, screen, MARKETPLACES[result.marketplace])
+    else:
+        screen.line("The store is empty. Start with `bidwright import`, or try `bidwright demo`.")
 
 
 @singledispatch
@@ -26,27 +25,16 @@ def _draw(result: results.Result, screen: Screen, market: Marketplace) -> None:
     raise TypeError(f"no screen for {type(result).__name__}")
 
 
+_draw.register(run_screen)
+_draw.register(demo_screen)
+
+
 @_draw.register
 def _imported(report: results.ImportReport, screen: Screen, market: Marketplace) -> None:
     for file in report.files:
-        _file(file, screen, market)
+        parts.file_line(file, screen, market)
         for note in file.notes:
             screen.line(styled(note, "yellow"), indent=2)
-
-
-def _file(file: results.ImportedFile, screen: Screen, market: Marketplace) -> None:
-    facts = count(file.rows, "product")
-    if file.clicks is not None:
-        facts = (
-            f"{file.start} to {file.end}, {count(file.clicks, 'click')}, "
-            f"{market.money(file.spend or 0)} spend, "
-            f"{market.money(file.sales or 0)} sales, {count(file.orders or 0, 'order')}"
-        )
-    screen.line(
-        "Imported " if file.new else "Already had ",
-        styled(file.file, "bold"),
-        f": {file.kind.replace('_', ' ')}, {facts}.",
-    )
 
 
 @_draw.register
@@ -70,150 +58,12 @@ def _goals(report: results.GoalsReport, screen: Screen, market: Marketplace) -> 
             screen.line(styled(remark, style), indent=3)
     if report.brand_terms:
         screen.line(f"Brand terms: {', '.join(report.brand_terms)}")
-    _removals(report.removed, screen)
-
-
-def _removals(sentences: Sequence[str], screen: Screen) -> None:
-    for sentence in sentences:
-        screen.line(styled("Removed goal: ", "yellow"), sentence)
+    parts.removals(report.removed, screen)
 
 
 @_draw.register
 def _starter(starter: results.StarterGoals, screen: Screen, _: Marketplace) -> None:
     screen.line(f"Wrote {starter.file}. Edit it, then run `bidwright goals set {starter.file}`.")
-
-
-@_draw.register
-def _run(report: results.RunReport, screen: Screen, market: Marketplace) -> None:
-    for file in report.files:
-        _file(file, screen, market)
-    _removals(report.removed_goals, screen)
-    title = (
-        f"PREVIEW, not for upload: run {report.run} as of {report.today}"
-        if report.preview
-        else f"Run {report.run} on {report.today}"
-    )
-    screen.heading(
-        title,
-        f"account {report.account} ({market.code}), "
-        f"{count(report.targets, 'running target')}, data {report.data_start} to "
-        f"{report.data_end}",
-    )
-
-    if report.goals:
-        screen.heading("Goals")
-    for goal in report.goals:
-        screen.line(
-            f"{goal.number}. ",
-            styled(goal.status, f"bold {_STATUS_COLOURS[goal.status]}"),
-            f"  {goal.sentence} ",
-            styled(goal.detail, "dim"),
-            indent=2,
-        )
-    _forecasts(report.current, report.forecast, "with these bids", screen, market)
-
-    if report.largest_changes:
-        shown = report.largest_changes[:_CHANGES_ON_RUN_SCREEN]
-        screen.heading(
-            "Largest changes", f"{len(shown)} of {report.changed:,}; `bidwright changes` lists all"
-        )
-        _change_rows(shown, screen, market)
-    if report.causes:
-        screen.heading(
-            "Rejected or held back",
-            f"{report.rejected:,} rejected, {report.held_back:,} held back; `bidwright audit` has each",
-        )
-        for cause in report.causes[:_CAUSES_ON_RUN_SCREEN]:
-            _cause(cause, screen, market)
-    about_goals = [
-        f"Goal {goal.number}: {note}" for goal in report.new_goals for note in (*goal.cautions, *goal.remarks)
-    ]
-    about_files = [note for file in report.files if file.kind != "bulk_sheet" for note in file.notes]
-    _warnings(
-        [*(note for note in about_goals if note not in report.warnings), *report.warnings, *about_files],
-        screen,
-    )
-
-    screen.line()
-    kinds = [
-        (report.raised, "raised"),
-        (report.cut, "cut"),
-        (report.paused, "paused"),
-        (report.resumed, "resumed"),
-    ]
-    summary = (
-        f"{count(report.changed, 'change')}: "
-        f"{listing(f'{number:,} {kind}' for number, kind in kinds if number)}."
-    )
-    if not report.changed:
-        screen.line(
-            "Nothing to change."
-            + (
-                f" {report.upload} holds just the header; there is no need to upload it."
-                if report.upload
-                else ""
-            )
-        )
-    elif report.upload:
-        screen.line(f"{summary} Wrote ", styled(report.upload, "bold"), ", to upload under Bulk operations.")
-    else:
-        screen.line(
-            summary + ("" if report.preview else f" `bidwright export {report.run}` writes the upload sheet.")
-        )
-
-
-def _warnings(warnings: Sequence[str], screen: Screen) -> None:
-    if warnings:
-        screen.heading("Worth knowing")
-    for warning in warnings:
-        screen.line(styled("! ", "yellow"), warning, indent=2)
-
-
-def _forecasts(
-    current: results.Forecast, forecast: results.Forecast, label: str, screen: Screen, market: Marketplace
-) -> None:
-    def row(name: str, now: results.Range, then: results.Range) -> list[str]:
-        return [
-            name,
-            market.money(now.mid),
-            market.money(then.mid),
-            f"{market.money(then.low)} to {market.money(then.high)}",
-        ]
-
-    acos = [
-        percent(each.spend.mid / each.sales.mid) if each.sales.mid else "-" for each in (current, forecast)
-    ]
-    screen.heading("Forecast", "a day, over the next 7 days")
-    rows = [
-        row("Spend", current.spend, forecast.spend),
-        row("Sales", current.sales, forecast.sales),
-        ["ACOS", *acos, ""],
-    ]
-    screen.table(["", ">today's bids", f">{label}", "=80% range"], rows)
-
-
-def _move(change: results.Change, market: Marketplace) -> str:
-    bids = market.money(change.old_bid) + (
-        "" if change.bid == change.old_bid else f" → {market.money(change.bid)}"
-    )
-    return f"{bids}, {change.new_state}" if change.new_state else bids
-
-
-def _change_rows(changes: Sequence[results.Change], screen: Screen, market: Marketplace) -> None:
-    for change in changes:
-        effect = (
-            f"spend {market.money(change.spend, signed=True)}, sales "
-            f"{market.money(change.sales, signed=True)} a day"
-        )
-        screen.line(
-            styled(_move(change, market), "bold"),
-            f"  {change.target}  ",
-            styled(f"{change.campaign}, {change.target_id}", "dim"),
-            indent=2,
-        )
-        screen.line(
-            f"{change.reason[:1].upper()}{change.reason[1:]}. ", styled(f"({effect})", "dim"), indent=4
-        )
 
 
 @_draw.register
@@ -224,74 +74,23 @@ def _changes(listed: results.ChangeList, screen: Screen, market: Marketplace) ->
             "bold",
         )
     )
-    _change_rows(listed.changes[:_MOST_LISTED], screen, market)
+    parts.change_rows(listed.changes[:_MOST_LISTED], screen, market)
     if len(listed.changes) > _MOST_LISTED:
         screen.line(f"... and {len(listed.changes) - _MOST_LISTED:,} more. --csv FILE writes them all.")
 
 
-def _cause(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
-    outcome, colour = _OUTCOMES[cause.outcome]
-    why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
-    effect = (
-        f"otherwise spend {market.money(cause.spend, signed=True)}, sales "
-        f"{market.money(cause.sales, signed=True)} a day"
-    )
-    priced = cause.outcome != "corrected" and (round(cause.spend, 2) or round(cause.sales, 2))
-    screen.line(
-        styled(f"{cause.count:,} {outcome}", f"bold {colour}"),
-        f" by {cause.filter}: {why} ",
-        styled(f"({effect})" if priced else "", "dim"),
-        indent=2,
-    )
-
-
-def _causes(causes: Sequence[results.Cause], screen: Screen, market: Marketplace) -> None:
-    for cause in causes:
-        screen.line()
-        _cause(cause, screen, market)
-        for verdict in cause.largest:
-            proposed = "" if verdict.proposed is None else f"{market.money(verdict.proposed)}"
-            stands = (
-                ""
-                if verdict.written is None or not proposed
-                else f" (stands at {market.money(verdict.written)})"
-            )
-            limit = (
-                f", limit {market.money(verdict.limit)}"
-                if verdict.limit is not None
-                and cause.outcome == "rejected"
-                and cause.filter in _SINGLE_BID_LIMITS
-                else ""
-            )
-            name = verdict.target or ""
-            screen.line(
-                f"{proposed}{limit}{stands}  {name}  ".lstrip(),
-                styled(", ".join(filter(None, [verdict.campaign, verdict.target_id])), "dim"),
-                indent=4,
-            )
-        if cause.count > len(cause.largest):
-            screen.line(styled(f"... and {cause.count - len(cause.largest):,} more", "dim"), indent=4)
-
-
-_SINGLE_BID_LIMITS = (
-    "marketplace_bid",
-    "campaign_budget",
-    "bid_limits",
-    "step_limit",
-    "stock_guard",
-    "protect",
-)
-
-
 @_draw.register
 def _audit(audit: results.Audit, screen: Screen, market: Marketplace) -> None:
-    runs = listing(map(str, sorted(audit.runs))) or "none"
+    if not audit.runs:
+        screen.line("No run or check to audit.")
+        return
+    runs = listing(map(str, sorted(audit.runs)))
     totals = (
         f"{count(len(audit.rejections), 'rejection')}, "
         f"{count(len(audit.corrections), 'correction')}, {len(audit.held_back):,} held back"
     )
     screen.line(styled(f"Audit of run {runs}", "bold"), f": {totals}.")
-    _causes(audit.causes, screen, market)
+    parts.causes_in_full(audit.causes, screen, market)
     if any(cause.count > len(cause.largest) for cause in audit.causes):
         screen.line()
         screen.line("--csv FILE writes every row; --filter, --goal and --target narrow them.")
@@ -310,16 +109,16 @@ def _check(report: results.CheckReport, screen: Screen, market: Marketplace) -> 
         verdict,
         ".",
     )
-    _causes(report.causes, screen, market)
-    _forecasts(report.current, report.forecast, "with this sheet", screen, market)
-    _warnings(report.warnings, screen)
+    parts.causes_in_full(report.causes, screen, market)
+    parts.forecasts(report.current, report.forecast, "with this sheet", screen, market)
+    parts.warnings(report.warnings, screen)
 
 
 @_draw.register
 def _explanation(why: results.Explanation, screen: Screen, market: Marketplace) -> None:
     change, seen, belief, money = why.change, why.evidence, why.belief, market.money
     screen.line(styled(f"Run {why.run} on {why.today}", "bold"), f", ad group {change.ad_group}")
-    _change_rows([change], screen, market)
+    parts.change_rows([change], screen, market)
     screen.line()
     goal = (
         f"{why.goal} You said “{why.said}”."
@@ -417,18 +216,3 @@ def _export(export: results.Export, screen: Screen, _: Marketplace) -> None:
         else "nothing to change, so it holds just the header"
     )
     screen.line("Wrote ", styled(export.upload, "bold"), f" from run {export.run}: {rows}.")
-
-
-@_draw.register
-def _demo(demo: results.Demo, screen: Screen, market: Marketplace) -> None:
-    screen.line(styled("A simulated account. ", "bold"), f"Its files and its own store are in {demo.folder}.")
-    _run(demo.run, screen, market)
-    screen.heading("A hand-made sheet, put through the same filters")
-    screen.line(
-        f"{demo.check.file}: {demo.check.rejected} of {count(demo.check.checked, 'row')} rejected.", indent=2
-    )
-    for cause in demo.check.causes:
-        _cause(cause, screen, market)
-    screen.heading("Try these")
-    for command in demo.commands:
-        screen.command(command)

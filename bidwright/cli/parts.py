@@ -1,0 +1,140 @@
+"""The pieces that several screens share."""
+
+from collections.abc import Sequence
+
+from ad_account.marketplaces import Marketplace
+from ad_account.wording import count, percent
+from bidwright import results
+from bidwright.cli.console import Screen, styled
+
+_OUTCOMES = {
+    "rejected": ("rejected", "red"),
+    "corrected": ("corrected", "yellow"),
+    "held_back": ("held back", "cyan"),
+}
+_SINGLE_BID_LIMITS = (
+    "marketplace_bid",
+    "campaign_budget",
+    "bid_limits",
+    "step_limit",
+    "stock_guard",
+    "protect",
+)
+
+
+def file_line(file: results.ImportedFile, screen: Screen, market: Marketplace) -> None:
+    facts = count(file.rows, "product")
+    if file.clicks is not None:
+        facts = (
+            f"{file.start} to {file.end}, {count(file.clicks, 'click')}, "
+            f"{market.money(file.spend or 0)} spend, "
+            f"{market.money(file.sales or 0)} sales, {count(file.orders or 0, 'order')}"
+        )
+    screen.line(
+        "Imported " if file.new else "Already had ",
+        styled(file.file, "bold"),
+        f": {file.kind.replace('_', ' ')}, {facts}.",
+    )
+
+
+def removals(sentences: Sequence[str], screen: Screen) -> None:
+    for sentence in sentences:
+        screen.line(styled("Removed goal: ", "yellow"), sentence)
+
+
+def warnings(notes: Sequence[str], screen: Screen) -> None:
+    if notes:
+        screen.heading("Worth knowing")
+    for warning in notes:
+        screen.line(styled("! ", "yellow"), warning, indent=2)
+
+
+def forecasts(
+    current: results.Forecast, forecast: results.Forecast, label: str, screen: Screen, market: Marketplace
+) -> None:
+    def row(name: str, now: results.Range, then: results.Range) -> list[str]:
+        return [
+            name,
+            market.money(now.mid),
+            market.money(then.mid),
+            f"{market.money(then.low)} to {market.money(then.high)}",
+        ]
+
+    acos = [
+        percent(each.spend.mid / each.sales.mid) if each.sales.mid else "-" for each in (current, forecast)
+    ]
+    screen.heading("Forecast", "a day, over the next 7 days")
+    rows = [
+        row("Spend", current.spend, forecast.spend),
+        row("Sales", current.sales, forecast.sales),
+        ["ACOS", *acos, ""],
+    ]
+    screen.table(["", ">today's bids", f">{label}", "=80% range"], rows)
+
+
+def change_rows(changes: Sequence[results.Change], screen: Screen, market: Marketplace) -> None:
+    for change in changes:
+        effect = (
+            f"spend {market.money(change.spend, signed=True)}, sales "
+            f"{market.money(change.sales, signed=True)} a day"
+        )
+        screen.line(
+            styled(_move(change, market), "bold"),
+            f"  {change.target}  ",
+            styled(f"{change.campaign}, {change.target_id}", "dim"),
+            indent=2,
+        )
+        screen.line(
+            f"{change.reason[:1].upper()}{change.reason[1:]}. ", styled(f"({effect})", "dim"), indent=4
+        )
+
+
+def cause_line(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
+    outcome, colour = _OUTCOMES[cause.outcome]
+    why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
+    effect = (
+        f"otherwise spend {market.money(cause.spend, signed=True)}, sales "
+        f"{market.money(cause.sales, signed=True)} a day"
+    )
+    priced = cause.outcome != "corrected" and (round(cause.spend, 2) or round(cause.sales, 2))
+    screen.line(
+        styled(f"{cause.count:,} {outcome}", f"bold {colour}"),
+        f" by {cause.filter}: {why} ",
+        styled(f"({effect})" if priced else "", "dim"),
+        indent=2,
+    )
+
+
+def causes_in_full(causes: Sequence[results.Cause], screen: Screen, market: Marketplace) -> None:
+    for cause in causes:
+        screen.line()
+        cause_line(cause, screen, market)
+        for verdict in cause.largest:
+            proposed = "" if verdict.proposed is None else f"{market.money(verdict.proposed)}"
+            stands = (
+                ""
+                if verdict.written is None or not proposed
+                else f" (stands at {market.money(verdict.written)})"
+            )
+            limit = (
+                f", limit {market.money(verdict.limit)}"
+                if verdict.limit is not None
+                and cause.outcome == "rejected"
+                and cause.filter in _SINGLE_BID_LIMITS
+                else ""
+            )
+            name = verdict.target or ""
+            screen.line(
+                f"{proposed}{limit}{stands}  {name}  ".lstrip(),
+                styled(", ".join(filter(None, [verdict.campaign, verdict.target_id])), "dim"),
+                indent=4,
+            )
+        if cause.count > len(cause.largest):
+            screen.line(styled(f"... and {cause.count - len(cause.largest):,} more", "dim"), indent=4)
+
+
+def _move(change: results.Change, market: Marketplace) -> str:
+    bids = market.money(change.old_bid) + (
+        "" if change.bid == change.old_bid else f" → {market.money(change.bid)}"
+    )
+    return f"{bids}, {change.new_state}" if change.new_state else bids

@@ -1,0 +1,102 @@
+"""The one screen that follows a run."""
+
+from ad_account.marketplaces import Marketplace
+from ad_account.wording import count, listing
+from bidwright import results
+from bidwright.cli import parts
+from bidwright.cli.console import Screen, styled
+
+_STATUS_COLOURS = {"met": "green", "approaching": "yellow", "unreachable": "red"}
+_CHANGES_ON_RUN_SCREEN, _CAUSES_ON_RUN_SCREEN = 5, 4
+
+
+def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -> None:
+    for file in report.files:
+        parts.file_line(file, screen, market)
+    parts.removals(report.removed_goals, screen)
+    title = (
+        f"PREVIEW, not for upload: run {report.run} as of {report.today}"
+        if report.preview
+        else f"Run {report.run} on {report.today}"
+    )
+    screen.heading(
+        title,
+        f"account {report.account} ({market.code}), "
+        f"{count(report.targets, 'running target')}, data {report.data_start} to "
+        f"{report.data_end}",
+    )
+
+    if report.goals:
+        screen.heading("Goals")
+    for goal in report.goals:
+        screen.line(
+            f"{goal.number}. ",
+            styled(goal.status, f"bold {_STATUS_COLOURS[goal.status]}"),
+            f"  {goal.sentence} ",
+            styled(goal.detail, "dim"),
+            indent=2,
+        )
+    parts.forecasts(report.current, report.forecast, "with these bids", screen, market)
+
+    if report.largest_changes:
+        shown = report.largest_changes[:_CHANGES_ON_RUN_SCREEN]
+        screen.heading(
+            "Largest changes", f"{len(shown)} of {report.changed:,}; `bidwright changes` lists all"
+        )
+        parts.change_rows(shown, screen, market)
+    if report.causes:
+        screen.heading(
+            "Rejected or held back",
+            f"{report.rejected:,} rejected, {report.held_back:,} held back; `bidwright audit` has each",
+        )
+        for cause in report.causes[:_CAUSES_ON_RUN_SCREEN]:
+            parts.cause_line(cause, screen, market)
+    about_goals = [
+        f"Goal {goal.number}: {note}" for goal in report.new_goals for note in (*goal.cautions, *goal.remarks)
+    ]
+    about_files = [note for file in report.files if file.kind != "bulk_sheet" for note in file.notes]
+    parts.warnings(
+        [*(note for note in about_goals if note not in report.warnings), *report.warnings, *about_files],
+        screen,
+    )
+
+    screen.line()
+    kinds = [
+        (report.raised, "raised"),
+        (report.cut, "cut"),
+        (report.paused, "paused"),
+        (report.resumed, "resumed"),
+    ]
+    summary = (
+        f"{count(report.changed, 'change')}: "
+        f"{listing(f'{number:,} {kind}' for number, kind in kinds if number)}."
+    )
+    if not report.changed:
+        screen.line(
+            "Nothing to change."
+            + (
+                f" {report.upload} holds just the header; there is no need to upload it."
+                if report.upload
+                else ""
+            )
+        )
+    elif report.upload:
+        screen.line(f"{summary} Wrote ", styled(report.upload, "bold"), ", to upload under Bulk operations.")
+    else:
+        screen.line(
+            summary + ("" if report.preview else f" `bidwright export {report.run}` writes the upload sheet.")
+        )
+
+
+def demo_screen(demo: results.Demo, screen: Screen, market: Marketplace) -> None:
+    screen.line(styled("A simulated account. ", "bold"), f"Its files and its own store are in {demo.folder}.")
+    run_screen(demo.run, screen, market)
+    screen.heading("A hand-made sheet, put through the same filters")
+    screen.line(
+        f"{demo.check.file}: {demo.check.rejected} of {count(demo.check.checked, 'row')} rejected.", indent=2
+    )
+    for cause in demo.check.causes:
+        parts.cause_line(cause, screen, market)
+    screen.heading("Try these")
+    for command in demo.commands:
+        screen.command(command)
