@@ -111,7 +111,3 @@ def describe_problem(problem: ErrorDetails) -> Refusal:
     return Refusal(
         f"{field}: {cause}.", f"{remedy[:1].upper()}{remedy[1:]}." if remedy else "Correct it.", place=place
     )
-
-
-def write_goals(goals: GoalSet) -> str:
-    return yaml.safe_dump(goals.as_written(), sort_keys=False, allow_unicode=True)
