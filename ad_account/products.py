@@ -15,9 +15,9 @@ _MERGED = pl.Schema([*PRODUCTS.items(), ("stock_dated", pl.Date)])
 
 
 def _revisions(catalogs: Sequence[Catalog]) -> Iterator[tuple[Catalog, pl.DataFrame]]:
-    """Each catalog in date order, with every product's facts as they stood after it."""
+    """Each catalog in order of import, with every product's facts as they stood after it."""
     merged = pl.DataFrame(schema=_MERGED)
-    for catalog in sorted(catalogs, key=lambda catalog: (catalog.dated, catalog.sequence)):
+    for catalog in sorted(catalogs, key=lambda catalog: catalog.sequence):
         newer = catalog.products
         if "stock" in newer.columns:
             newer = newer.with_columns(stock_dated=pl.lit(catalog.dated))

@@ -57,7 +57,11 @@ def recognise_all(paths: Sequence[Path]) -> list[Recognised]:
 
 
 def import_files(space: Workspace, files: Sequence[Recognised], period: Period | None) -> list[ImportedFile]:
-    known = accounts.load_records(space.connection, space.stored, space.last_import()) if files else []
+    known = (
+        accounts.load_records(space.connection, space.stored, space.last_import(), space.today)
+        if files
+        else []
+    )
     imported = []
     for file in files:
         path = file.source.path

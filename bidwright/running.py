@@ -1,11 +1,11 @@
 """Runs and checks: decide or judge, store the result with its inputs pinned, and replay it."""
 
-from datetime import date
 from typing import Any, Literal
 
 import polars as pl
 
 from ad_account.marketplaces import MICROS
+from ad_account.wording import listing
 from bidwright import __version__, notices
 from bidwright.auditing import causes_of, listed
 from bidwright.checking import check_updates
@@ -27,7 +27,7 @@ _LARGEST_CHANGES = 10
 def _pins(
     space: Workspace, kind: Literal["run", "check"], plan: Plan, goals: GoalsInForce, device: str
 ) -> runs.Pins:
-    metrics = accounts.metrics_digest(space.connection, space.stored)
+    metrics = accounts.metrics_digest(space.connection, space.stored, space.today)
     previous = runs.find_runs(space.connection, space.stored, kind="run", most=1) if kind == "run" else []
     same = [
         run.id
@@ -66,7 +66,7 @@ def run(
     decided = decide(Gate(plan), controller, _earlier_changes(space, pins))
     plan, account, changes = decided.gate.plan, plan.account, decided.changes
     warnings = [
-        *_about_run(space.today, plan, pins),
+        *_about_run(space, plan, pins),
         *notices.about_data(plan),
         *notices.about_goals(plan),
         *(f"Goal {pool.reach.number}: {pool.note}." for pool in decided.gate.pools if pool.overspent),
@@ -112,8 +112,10 @@ def run(
     return report
 
 
-def _about_run(today: date, plan: Plan, pins: runs.Pins) -> list[str]:
-    notes = []
+def _about_run(space: Workspace, plan: Plan, pins: runs.Pins) -> list[str]:
+    notes, today = [], space.today
+    if later := accounts.files_after(space.connection, space.stored, today):
+        notes.append(f"Left out {listing(later)}, whose data end after today, {today}.")
     if plan.today != today:
         notes.append(
             f"This is a preview as of {plan.today}: the data ended "

@@ -1,7 +1,7 @@
 """One account inside one transaction, on one day."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,7 +13,7 @@ from ad_account.wording import listing
 from intents.goals import Budget, GoalsInForce
 from intents.plan import period_start
 from storage import accounts, runs
-from storage.accounts import LOOK_BACK, StoredAccount
+from storage.accounts import DAYS_AHEAD, LOOK_BACK, StoredAccount
 from storage.runs import StoredRun
 
 DEFAULT_ACCOUNT = "default"
@@ -44,18 +44,19 @@ class Workspace:
             for goal, day in stated
             if isinstance(goal, Budget) and goal.period == "total"
         ]
+        day = as_run.day if as_run else self.today
         last_import = as_run.last_import if as_run else self.last_import()
         records = accounts.load_records(
-            self.connection, self.stored, last_import, min(starts, default=date.max)
+            self.connection, self.stored, last_import, day, min(starts, default=date.max)
         )
         last_export = as_run.last_export if as_run else runs.last_export(self.connection)
-        since = (as_run.day if as_run else self.today) - 2 * LOOK_BACK
+        since = day - 2 * LOOK_BACK
         return assemble(
             self.market, records, runs.load_exports(self.connection, self.stored, last_export, since)
         )
 
     def require_data_before_today(self, account: Account) -> None:
-        if account.data_end > self.today + timedelta(1):
+        if account.data_end > self.today + DAYS_AHEAD:
             raise Refusal(
                 f"The data run through {account.data_end}, which is after today, {self.today}.",
                 "Check --today, BIDWRIGHT_TODAY and the file's period.",

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ad_account.columns import Floats, Mask
-from intents.goals import Cpa, Efficiency, Grow, Liquidate, Objective, Profit
+from intents.goals import Cpa, Liquidate, Objective, Profit
 from intents.plan import Plan
+from intents.reach import Reach
 
 # "The most sales" under a ceiling stops where one more sale would cost this many times the ceiling,
 # and never before it would cost the whole sale. Past that, slack is better left unspent.
@@ -21,6 +22,15 @@ class Worth:
     per_order: Floats
     counts_units: Mask  # the most units, so a sale's worth is spread evenly over the scope's units
     has_objective: Mask
+
+
+def _ceiling(plan: Plan, reach: Reach) -> float:
+    """The share of sales that an objective may spend: its ACOS, its mean margin, or else all."""
+    if stated := getattr(reach.goal, "max_acos", None):
+        return float(stated)
+    margins, targets = plan.margin_needed(reach) or ("margin", reach.targets)
+    known = targets & ~plan.lacks_margin(reach)
+    return float(plan.account.floats(margins)[known].mean()) if known.any() else 1.0
 
 
 def worth_of(plan: Plan) -> Worth:
@@ -41,8 +51,6 @@ def worth_of(plan: Plan) -> Worth:
                     0,
                     _MARGINAL_MULTIPLE * float(goal.max_cpa),
                 )
-            case Efficiency() | Grow() | Liquidate() if goal.max_acos is not None:
-                worth.per_sale[targets] = max(_MARGINAL_MULTIPLE * float(goal.max_acos), 1)
             case _:
-                worth.per_sale[targets] = _MARGINAL_MULTIPLE
+                worth.per_sale[targets] = max(_MARGINAL_MULTIPLE * _ceiling(plan, reach), 1)
     return worth

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 import polars as pl
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, Row, func, insert, select
 
 from ad_account.columns import digest
 from ad_account.marketplaces import MARKETPLACES, Marketplace
@@ -18,6 +18,8 @@ from storage.frames import to_parquet
 
 # Metrics older than this stay in the store, but no longer inform a run.
 LOOK_BACK = timedelta(120)
+# Time zones can put a file's last day this far ahead of today.
+DAYS_AHEAD = timedelta(1)
 _KINDS = {kind.kind: kind for kind in get_args(Record)}
 
 
@@ -93,20 +95,35 @@ def last_import(connection: Connection, account: StoredAccount) -> int:
     return connection.scalar(select(func.max(tables.imports.c.id)).filter_by(account_id=account.id)) or 0
 
 
-def metrics_digest(connection: Connection, account: StoredAccount) -> str:
+def _imports_by(
+    connection: Connection, account: StoredAccount, up_to: int, day: date
+) -> list[Row[*tuple[Any, ...]]]:
+    """Imports up to an id, less any whose metrics lie after `day`, unless that would leave no bulk sheet."""
+    query = select(tables.imports).filter_by(account_id=account.id).where(tables.imports.c.id <= up_to)
+    rows = list(connection.execute(query.order_by(tables.imports.c.id)))
+    past = [row for row in rows if row.kind == Catalog.kind or row.last_day - DAYS_AHEAD <= day]
+    return past if any(row.kind == BulkSheet.kind for row in past) else rows
+
+
+def files_after(connection: Connection, account: StoredAccount, day: date) -> list[str]:
+    """The names of the files that a run on `day` leaves out."""
+    up_to = last_import(connection, account)
+    used = {row.id for row in _imports_by(connection, account, up_to, day)}
+    return [row.file_name for row in _imports_by(connection, account, up_to, date.max) if row.id not in used]
+
+
+def metrics_digest(connection: Connection, account: StoredAccount, day: date) -> str:
     """Changes only when an import brings figures that no earlier one had."""
-    query = select(tables.imports.c.id, tables.imports.c.kind, tables.imports.c.metrics_digest)
-    rows = connection.execute(query.filter_by(account_id=account.id)).all()
+    rows = _imports_by(connection, account, last_import(connection, account), day)
     # Stock can return to an earlier level, so each catalog counts as news.
     return digest(*sorted({str(row.id) if row.kind == Catalog.kind else row.metrics_digest for row in rows}))
 
 
 def load_records(
-    connection: Connection, account: StoredAccount, up_to: int, since: date = date.max
+    connection: Connection, account: StoredAccount, up_to: int, day: date, since: date = date.max
 ) -> list[Record]:
     """What informs a run: records within the look-back or `since`, the newest sheet, every catalog."""
-    query = select(tables.imports).filter_by(account_id=account.id).where(tables.imports.c.id <= up_to)
-    rows = connection.execute(query.order_by(tables.imports.c.id)).all()
+    rows = _imports_by(connection, account, up_to, day)
     data_end = max((row.last_day for row in rows if row.kind != Catalog.kind), default=date.max)
     sheets = [row for row in rows if row.kind == BulkSheet.kind]
     newest = max(

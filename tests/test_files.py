@@ -246,7 +246,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_nothing_is_stored(shop, ro
         ("sku,price\nA,1.234", "US", 1.234),
         ("sku;price;fees\nA;1.234;0,5", "DE", 1234),
         ("sku;price;fees\nA;1,234;0,5", "DE", 1.234),
-        ("sku;price\nA;5.000\nB;30", "DE", 5000),
+        ("sku,price\nA,2.350\nB,30\nC,9.99", "US", 2.35),
     ],
 )
 def test_three_digits_after_a_mark_are_settled_by_the_rest_of_the_file(shop, text, market, price):
@@ -280,6 +280,13 @@ def test_the_marketplace_comes_from_a_report_and_is_never_guessed(shop):
     )
     with pytest.raises(Refusal, match="on Amazon UK, not US"):
         shop.load(shop.sheet())
+
+
+def test_the_catalog_imported_last_counts_whatever_the_date_acted_on(shop):
+    shop.load(shop.catalog(), today=after(300))
+    assert (
+        shop.run(shop.sheet([GOOD]), shop.catalog(MUGS={"stock": 0}), goals=[{"kind": "profit"}]).changed == 0
+    )
 
 
 def test_catalogs_merge_by_sku_or_asin_and_missing_stays_unknown(shop):

@@ -213,7 +213,13 @@ def test_stale_data_gives_a_preview_and_no_upload(shop):
         shop.api(TODAY).export(report.run, shop.path("late.xlsx"))
 
 
-def test_data_from_the_future_is_refused(shop):
+def test_a_file_dated_in_the_future_does_not_block_the_account(shop):
+    report = shop.run(shop.sheet([FAIR.but(bid=2)], end=after(365)), shop.sheet([FAIR]))
+    assert (report.data_end, shop.api().explain(FAIR.id).change.old_bid) == (END, 1)
+    assert warned(report, "Left out bulk-a1shop-2027")
+
+
+def test_data_from_the_future_alone_is_refused(shop):
     with pytest.raises(Refusal, match="after today"):
         shop.run(shop.sheet(), today=after(-5))
 

@@ -133,27 +133,31 @@ class Table:
         )
 
         values: dict[str, float | None] = dict.fromkeys(unusual)
-        mark = cache(lambda: self._mark_in([field]) or self._mark_in(_NUMERIC))
+        mark_shown = cache(lambda: self._mark_in([field]) or self._mark_in(_NUMERIC))
         has_bare_integers = cache(lambda: self.file[field].str.contains(r"^\d+$").any())
         for cell, number in odd.items():
             readings = [value for value in (number.with_point, number.with_comma) if value is not None]
             if len(set(readings)) < 2:
                 values[cell] = readings[0] if readings else float("nan")
-                continue
-            # 1,250 or 1.250. A spreadsheet pads every cell of a column with zeros, or none.
-            padded = bool(re.search(r"0\D*$", cell))
-            if (whole and min(readings, key=abs) % 1) or (padded and has_bare_integers()):
+            elif whole and (min(readings, key=abs) % 1 or has_bare_integers()):
                 values[cell] = max(readings, key=abs)
-                continue
-            usual = not padded if "." in cell else currency not in _DECIMAL_COMMA_CURRENCIES
-            found = mark() or (self.usual_mark if usual else None)
-            if found is None:
+            elif mark := self._settle_mark(cell, mark_shown(), currency):
+                values[cell] = readings[mark == ","]
+            else:
                 cause = "{} could hold a decimal mark or a thousands mark."
                 self.refuse(field, text == cell, cause, "Write numbers like 1234.50.")
-            values[cell] = readings[found == ","]
         return text.replace_strict(
             values, default=text.cast(pl.Float64, strict=False), return_dtype=pl.Float64
         )
+
+    def _settle_mark(self, cell: str, shown: str | None, currency: str | None) -> str | None:
+        """The decimal mark for a cell like 1,250 or 1.250, given the one that the file has `shown`."""
+        if "," in cell:
+            return shown or (None if currency in _DECIMAL_COMMA_CURRENCIES else self.usual_mark)
+        if not re.search(r"0\D*$", cell):
+            return shown or self.usual_mark
+        # A workbook's number never ends in a spare zero, so this was typed, in a style of its own.
+        return None if self.sheet and shown == "." else shown
 
     def _mark_in(self, fields: Iterable[str]) -> str | None:
         """The decimal mark on which some columns of the whole file agree."""

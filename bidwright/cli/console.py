@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_HANGING_INDENT = 3
 Cell = str | Text
 
 
@@ -34,10 +35,10 @@ class Screen:
 
     def line(self, *parts: Cell, indent: int = 0) -> None:
         text = Text.assemble(*(styled(part) if isinstance(part, str) else part for part in parts))
-        if self._wraps:
-            self._console.print(Padding(text, (0, 0, 0, indent), expand=False))
-        else:
-            self._console.print(Text(" " * indent) + text, soft_wrap=True)
+        hanging = indent + _HANGING_INDENT
+        lines = text.wrap(self._console, max(self._console.width - hanging, 20)) if self._wraps else [text]
+        for number, line in enumerate(lines):
+            self._console.print(Text(" " * (hanging if number else indent)) + line, soft_wrap=True)
 
     def command(self, text: str) -> None:
         """A line to be copied, so never broken."""
