@@ -64,14 +64,15 @@ def _why(decision: Decision, market: Marketplace) -> str:
 
 
 def _worth(decision: Decision, market: Marketplace) -> str:
-    if decision["click_cost"] is None:
+    cost, sales = decision["click_cost"], decision["conversion"] * decision["order_value"]
+    if cost is None:
         return ""
-    sales = decision["conversion"] * decision["order_value"]
-    cost = decision["click_cost"]
-    return (
-        f": a {market.money(cost)} click should bring {market.money(sales)} "
-        f"of sales ({cost / sales:.0%} ACOS)"
-    )
+    brings = f": a {market.money(cost)} click should bring {market.money(sales)} of sales"
+    brings += f" ({cost / sales:.0%} ACOS)"
+    if decision["cause"] != "objective" or decision["click_value"] is None:
+        return brings
+    worth = market.money(decision["click_value"])
+    return f"{brings}, and one more is worth {worth} to goal {decision['objective']}"
 
 
 def as_change(decision: Decision, market: Marketplace) -> Change:
