@@ -34,7 +34,9 @@ def parked(plan: Plan) -> Mask:
     usual = account.targets.select(pl.col("bid").median().over("campaign_id")).to_series().to_numpy()
     # Our own cuts add up over the weeks, so only the last change counts once we have had a hand in it.
     earlier = np.where(account.trail.exported_on.any(axis=1), account.trail.bid_before_change(), earlier)
-    token = (account.bids <= _TOKEN_SHARE * earlier) | (account.bids <= _TOKEN_SHARE_OF_CAMPAIGN * usual)
+    # A low bid that buys clicks of its own is a cheap target, not a parked one.
+    idle = (plan.history.total("clicks") == 0) | (earlier > account.bids)
+    token = (account.bids <= _TOKEN_SHARE * earlier) | (idle & (account.bids <= _TOKEN_SHARE_OF_CAMPAIGN * usual))
     by_hand = ~ours & account.our_bid["bid"].is_null().to_numpy()
     return np.asarray(plan.running & token & by_hand)
 
