@@ -36,7 +36,9 @@ def parked(plan: Plan) -> Mask:
     earlier = np.where(account.trail.exported_on.any(axis=1), account.trail.bid_before_change(), earlier)
     # A low bid that buys clicks of its own is a cheap target, not a parked one.
     idle = (plan.history.total("clicks") == 0) | (earlier > account.bids)
-    token = (account.bids <= _TOKEN_SHARE * earlier) | (idle & (account.bids <= _TOKEN_SHARE_OF_CAMPAIGN * usual))
+    token = (account.bids <= _TOKEN_SHARE * earlier) | (
+        idle & (account.bids <= _TOKEN_SHARE_OF_CAMPAIGN * usual)
+    )
     by_hand = ~ours & account.our_bid["bid"].is_null().to_numpy()
     return np.asarray(plan.running & token & by_hand)
 

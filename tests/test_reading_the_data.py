@@ -111,7 +111,10 @@ def test_a_token_bid_is_listed_as_parked_and_left_alone(shop):
 
 
 def test_a_low_bid_is_parked_only_if_it_buys_no_clicks(shop):
-    cheap, idle = GOOD.but(id="1", bid=0.08, cpc=0.07), Keyword("2", bid=0.08, clicks=0, orders=0, impressions=40)
+    cheap, idle = (
+        GOOD.but(id="1", bid=0.08, cpc=0.07),
+        Keyword("2", bid=0.08, clicks=0, orders=0, impressions=40),
+    )
     report = shop.run(shop.sheet([*THREE, cheap, idle]), goals=[acos(0.9)])
     assert (shop.bids["1"], shop.bids.get("2")) == (0.1, None)
     assert warned(report, "1 target (keyword 2 [exact]) parked")
