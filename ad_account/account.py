@@ -71,6 +71,10 @@ class Account:
     def among(self, column: str, values: Iterable[str] | pl.Series) -> Mask:
         return self.where(pl.col(column).is_in(pl.Series(values, dtype=pl.String).implode()))
 
+    def per_target(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows keyed by `entity` and `id`, as one row per target: null where a target has none."""
+        return aligned(self.targets, rows.filter(entity="target").rename({"id": "target_id"}))
+
     def labels(self, targets: Mask) -> list[str]:
         """Names for some targets, the biggest spenders first."""
         chosen = self.targets.filter(targets).sort("spend", descending=True, maintain_order=True)

@@ -1,6 +1,8 @@
 """Per-target columns. Every such array is in the row order of `Account.targets`."""
 
 import hashlib
+from collections.abc import Iterable
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,18 @@ def divide(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Fl
     """Divide, giving `otherwise` where the denominator is not positive."""
     positive = denominator > 0
     return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
+
+
+def union(size: int, masks: Iterable[Mask]) -> Mask:
+    """The targets in any of the masks, of which there may be none."""
+    return np.asarray(np.any([np.zeros(size, np.bool_), *masks], axis=0))
+
+
+def ordinals(days: pl.Series) -> Integers:
+    """Dates as `date.toordinal` numbers them. An unknown one counts as long past."""
+    return (days.to_physical().fill_null(0).cast(pl.Int64) + date(1970, 1, 1).toordinal()).to_numpy(
+        writable=True
+    )
 
 
 def aligned(targets: pl.DataFrame, facts: pl.DataFrame, on: str = "target_id") -> pl.DataFrame:

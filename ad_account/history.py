@@ -13,13 +13,12 @@ import numpy as np
 import polars as pl
 
 from ad_account.account import Account
-from ad_account.columns import Floats, Integers, Mask, aligned, divide
+from ad_account.columns import Floats, Integers, Mask, aligned, divide, ordinals
 from ad_account.marketplaces import MICROS
 from ad_account.overlap import Spans, share_out
 from ad_account.records import AMOUNTS, METRICS, BulkSheet
 from ad_account.trail import CERTAIN, DOUBTFUL
 
-_EPOCH = date(1970, 1, 1).toordinal()
 _DAY = timedelta(1)
 _RECENT_CUTS = (7, 14, 21, 28, 42, 56, 84)
 # A campaign's targets are taken to be all listed if they hold this share of its clicks.
@@ -151,7 +150,7 @@ def _complete_campaigns(sheet: BulkSheet) -> pl.Series:
 
 def _first_day(account: Account) -> Integers:
     """When each target's exposure began: its campaign's start, or after the last sheet to lack it."""
-    first = account.targets["start"].to_physical().fill_null(0).to_numpy().astype(np.int64) + _EPOCH
+    first = ordinals(account.targets["start"])
     first_listed = account.trail.listed.argmax(axis=1)
     ends = np.array([sheet.end.toordinal() for sheet in account.sheets])
     for index, sheet in enumerate(account.sheets[:-1]):
@@ -161,8 +160,8 @@ def _first_day(account: Account) -> Integers:
     # Traffic outranks a start date, which can be edited.
     first = np.where((account.floats("impressions") > 0) & (first > ends[-1]), 0, first)
     shown = account.daily.rows.filter(pl.col("impressions") + pl.col("clicks") > 0)
-    earliest = shown.group_by("row").agg(pl.col("day").min().to_physical())
-    np.minimum.at(first, earliest["row"].to_numpy(), earliest["day"].to_numpy() + _EPOCH)
+    earliest = shown.group_by("row").agg(pl.col("day").min())
+    np.minimum.at(first, earliest["row"].to_numpy(), ordinals(earliest["day"]))
     return first
 
 
@@ -172,7 +171,7 @@ def _in_units(frame: pl.DataFrame) -> Floats:
 
 
 def _fill_daily(rows: pl.DataFrame, edges: Integers, cells: Floats, bid: Floats, certainty: Floats) -> None:
-    span = np.searchsorted(edges, rows["day"].to_physical().to_numpy() + _EPOCH, side="right") - 1
+    span = np.searchsorted(edges, ordinals(rows["day"]), side="right") - 1
     sums = (
         rows.with_columns(span=span)
         .group_by("row", "span")

@@ -12,6 +12,8 @@ from ad_account.records import PRODUCTS, Catalog
 
 _FACTS = [name for name in PRODUCTS if name not in ("sku", "asin")]
 _MERGED = pl.Schema([*PRODUCTS.items(), ("stock_dated", pl.Date)])
+# An ad's say in its ad group. The one click extra gives unclicked ads an equal say.
+AD_WEIGHT = pl.col("clicks").fill_null(0) + 1
 
 
 def _revisions(catalogs: Sequence[Catalog]) -> Iterator[tuple[Catalog, pl.DataFrame]]:
@@ -106,19 +108,18 @@ def describe_ads(ads: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
 
 def ad_group_facts(ads: pl.DataFrame) -> pl.DataFrame:
     """One row per ad group: its main product, price, margins, and whether it has any stock."""
-    weight = pl.col("clicks").fill_null(0) + 1
     price = pl.when(pl.col("price") > 0).then("price")
 
     def average(value: pl.Expr) -> pl.Expr:
-        known = weight.filter(value.is_not_null()).sum()
+        known = AD_WEIGHT.filter(value.is_not_null()).sum()
         # A figure known for a minority of the clicks does not speak for the ad group.
-        return pl.when(2 * known >= weight.sum()).then((value * weight).sum() / known)
+        return pl.when(2 * known >= AD_WEIGHT.sum()).then((value * AD_WEIGHT).sum() / known)
 
     return (
         ads.filter("shown")
         .group_by("ad_group_id")
         .agg(
-            product=pl.coalesce("sku", "asin").sort_by(weight, "ad_id").last(),
+            product=pl.coalesce("sku", "asin").sort_by(AD_WEIGHT, "ad_id").last(),
             price=average(price.cast(pl.Float64)),
             margin=average((price - pl.col("unit_cost") - pl.col("fees")) / price),
             sunk_cost_margin=average((price - pl.col("fees")) / price),

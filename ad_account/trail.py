@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from ad_account.columns import Floats, Integers, Mask, aligned
+from ad_account.columns import Floats, Integers, Mask, aligned, ordinals
 from ad_account.records import BulkSheet
 
 # How far a day's bid can be trusted when learning how traffic answers to bids.
@@ -121,7 +121,7 @@ def trace_bids(sheets: Sequence[BulkSheet], targets: pl.DataFrame, exports: pl.D
         .sort("day", "after_import", maintain_order=True)
     )
     rows, sent_bids, after = (sent[name].to_numpy() for name in ("row", "bid", "after_import"))
-    days = sent["day"].to_physical().to_numpy() + date(1970, 1, 1).toordinal()
+    days = ordinals(sent["day"])
     not_applied = np.zeros(len(targets), np.int64)
     for index in range(1, len(sheets)):
         earlier, sheet = sheets[index - 1], sheets[index]

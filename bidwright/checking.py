@@ -25,11 +25,10 @@ class Checked:
 def check_updates(plan: Plan, controller: Controller, updates: pl.DataFrame) -> Checked:
     account = plan.account
     rows, row_verdicts = judge_rows(plan, updates)
-    own = rows.filter(entity="target").select(target_id="id", bid="bid")
     defaults = rows.filter(entity="ad_group").select(ad_group_id="id", bid="bid")
     # A new default bid moves every target that inherits it.
     inherited = pl.when("inherits_bid").then(aligned(account.targets, defaults, on="ad_group_id")["bid"])
-    stated = account.targets.select(pl.coalesce(aligned(account.targets, own)["bid"], inherited)).to_series()
+    stated = account.targets.select(pl.coalesce(account.per_target(rows)["bid"], inherited)).to_series()
     bids = np.where(stated.is_null().to_numpy(), account.bids, stated.to_numpy())
 
     states = rows.filter(pl.col("state").is_not_null()).select("entity", "id", "state")

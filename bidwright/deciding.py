@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ad_account.columns import Integers, aligned, divide
+from ad_account.columns import Integers, divide, union
 from ad_account.decisions import DECISIONS
 from ad_account.forecast import Outlook
 from ad_account.marketplaces import MICROS
@@ -59,7 +59,7 @@ def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | N
         cause, cause_goal[targets] = cause.set(pl.Series(targets), rule.value), reach.number if reach else 0
     cause = cause.set(pl.Series(bids != proposal.bids), "repeat")
 
-    history, switched = plan.history, plan.switches.filter(entity="target").rename({"id": "target_id"})
+    history = plan.history
     decisions = account.targets.select(
         "target_id",
         "campaign",
@@ -69,7 +69,7 @@ def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | N
         target="label",
         old_bid="bid",
         bid=bids,
-        new_state=aligned(account.targets, switched)["state"],
+        new_state=account.per_target(plan.switches)["state"],
         cause=cause,
         cause_goal=cause_goal,
         wanted=proposal.wanted,
@@ -103,7 +103,7 @@ def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | N
 def _still_to_make(gate: Gate, earlier_changes: pl.DataFrame) -> Integers:
     """An earlier run's bids, except where someone has set another since or the target has stopped."""
     account = gate.plan.account
-    earlier = aligned(account.targets, earlier_changes.filter(entity="target").rename({"id": "target_id"}))
+    earlier = account.per_target(earlier_changes)
     open_to_change = (
         (earlier["old_bid"].fill_null(0).to_numpy() == account.bids) & gate.plan.running & account.listed
     )
@@ -120,10 +120,7 @@ def _blame_the_filters(decisions: pl.DataFrame, verdicts: pl.DataFrame) -> pl.Da
 
 def _changes(gate: Gate, decisions: pl.DataFrame) -> pl.DataFrame:
     plan, account = gate.plan, gate.plan.account
-    guarded = np.any(
-        [np.zeros(len(account), np.bool_), *(b.targets for b in gate.bounds if b.rule == Rule.STOCK_GUARD)],
-        axis=0,
-    )
+    guarded = union(len(account), (bound.targets for bound in gate.bounds if bound.rule == Rule.STOCK_GUARD))
     unguarded = unguarded_bids(plan)
     still_cut = (guarded | (unguarded != account.bids)) & (decisions["bid"].to_numpy() < unguarded)
     targets = account.targets.select(

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ad_account.account import Account
-from ad_account.columns import aligned
 from ad_account.errors import Refusal
 from bidwright.amazon.upload_sheet import upload_sheet
 from bidwright.output import StagedFile
@@ -44,8 +43,8 @@ def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
         raise Refusal(
             f"A newer bulk sheet shows other bids or states than run {run.id} started from.", _NEW_RUN
         )
-    changes = runs.load_changes(space.connection, run.id).filter(entity="target").rename({"id": "target_id"})
-    bids = aligned(plan.account.targets, changes)["bid"].fill_null(0).to_numpy()
+    changes = runs.load_changes(space.connection, run.id)
+    bids = plan.account.per_target(changes)["bid"].fill_null(0).to_numpy()
     if np.any((bids > 0) & (narrow(hard_bounds(plan, ours=True)).nearest(bids) != bids)):
         raise Refusal(
             f"Stock or other limits have changed since run {run.id}, and some of its bids now break one.",

@@ -59,12 +59,16 @@ class Menu:
     def usage(self, pools: Pools, choice: Tensor) -> Tensor:
         return pools.usage(pick(self.clicks, choice), pick(self.spend, choice))
 
+    def options_in(self, pools: Pools, pool: int) -> tuple[Tensor, Tensor]:
+        """One pool's members, and the (member, option) usage of it."""
+        rows = pools.member[pool].nonzero().squeeze(-1)
+        return rows, self.spend[rows] - pools.allowance[pool, rows, None] * self.clicks[rows]
+
     def least_usage(self, pools: Pools) -> Tensor:
         """(pool,) the lowest usage that each pool could reach if it were the only one."""
         least = torch.zeros_like(pools.limit)
-        for pool, members in enumerate(pools.member):
-            rows = members.nonzero().squeeze(-1)
-            usage = self.spend[rows] - pools.allowance[pool, rows, None] * self.clicks[rows]
+        for pool in range(len(least)):
+            rows, usage = self.options_in(pools, pool)
             least[pool] = (
                 usage.masked_fill(self.value[rows].isneginf(), torch.inf).amin(-1).sum(dtype=least.dtype)
             )

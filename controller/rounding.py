@@ -66,10 +66,9 @@ def _repair(menu: Menu, pools: Pools, prices: Tensor, choice: Tensor, pool: int,
     excess = (menu.usage(pools, choice) - pools.limit)[pool].float()
     if excess <= 0:
         return choice
-    rows = pools.member[pool].nonzero().squeeze(-1)
+    rows, usage = menu.options_in(pools, pool)
     others = prices.index_fill(0, rows.new_tensor([pool]), 0)
     value = menu.value[rows] - menu.charge(pools, others, rows)
-    usage = menu.spend[rows] - pools.allowance[pool, rows, None] * menu.clicks[rows]
     if attempt >= _ROUNDS_WITH_RAISES:
         # A raise that mends a ceiling can break a budget, and so on for ever. Cuts end that.
         value = value.masked_fill(

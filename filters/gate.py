@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ad_account.columns import Floats, Integers, Mask
+from ad_account.columns import Floats, Integers, Mask, union
 from ad_account.forecast import Outlook
 from ad_account.marketplaces import MICROS
 from filters.single_bids import malformed, out_of_bounds
@@ -20,10 +20,9 @@ from intents.restraint import our_bounds
 
 @dataclass(frozen=True)
 class Judgement:
-    """The bids that stand, in micros, which proposals were rejected, and why."""
+    """The bids that stand, in micros, and a verdict for each violation."""
 
     bids: Integers
-    rejected: Mask
     verdicts: pl.DataFrame
 
 
@@ -54,7 +53,7 @@ class Gate:
             *malformed(plan, bids, stated),
             *out_of_bounds(plan, self._hard, self._legal, bids, stated, "rejected"),
         ]
-        refused = np.any([np.zeros_like(stated), *(targets for targets, _ in found)], axis=0)
+        refused = union(len(bids), (targets for targets, _ in found))
         # A move that a hard limit forces outranks every total, and one that changes nothing cannot worsen it.
         enabled = plan.running & ~self.fallback_running
         exempt = ~refused & ~enabled & (bids == self._legal.nearest(current))
@@ -62,7 +61,7 @@ class Gate:
         found += over_the_total(
             plan, self.pools, bids, changed, proposed, fallback.replaced(exempt, proposed)
         )
-        rejected = np.any([refused, *(targets for targets, _ in found)], axis=0)
+        rejected = union(len(bids), (targets for targets, _ in found))
         unstated = self._legal.nearest(current) if self._ours else current
         final = np.where(stated, np.where(rejected, self.fallback, bids), unstated).astype(np.int64)
         if self._ours:
@@ -82,4 +81,4 @@ class Gate:
         once = rows.unique(
             ["outcome", "filter", "target_id", "goal_number"], keep="first", maintain_order=True
         )
-        return Judgement(final, rejected, once)
+        return Judgement(final, once)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from ad_account.account import Account
-from ad_account.columns import Integers, Mask, digest
+from ad_account.columns import Integers, Mask, digest, union
 from ad_account.history import History, build_history
 from intents.goals import Budget, Cpa, Efficiency, Goal, GoalsInForce, Grow, Liquidate, Objective, Profit
 from intents.reach import Reach, reach_all
@@ -78,7 +78,7 @@ class Plan:
     @cached_property
     def under_a_pooled_limit(self) -> Mask:
         limited = [reach.targets for reach in self.goals if limits_a_total(reach.goal)]
-        return np.asarray(np.any([np.zeros(len(self.account), np.bool_), *limited], axis=0))
+        return union(len(self.account), limited)
 
     def margin_needed(self, reach: Reach) -> tuple[str, Mask] | None:
         """The catalog margin that a goal rests on, and the targets for which it does."""

@@ -7,7 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from ad_account.columns import Mask, divide
+from ad_account.columns import Mask, divide, union
 from ad_account.marketplaces import MICROS
 from intents.bounds import DEFAULT_STEP, UNBOUNDED, Bound, hard_bounds, scaled, unstated_steps, weekly_range
 from intents.goals import Budget, Protect
@@ -72,7 +72,7 @@ def _restraints(plan: Plan) -> Iterator[Bound]:
     if history.days_covered < FULL_STEPS_AFTER_DAYS:
         step = DEFAULT_STEP * history.days_covered / FULL_STEPS_AFTER_DAYS
         # Spend is known at once, though sales are not, so a budget may still cut in full.
-        budgeted = np.any([~everywhere, *(reach.targets for _, reach in plan.of(Budget))], axis=0)
+        budgeted = union(len(account), (reach.targets for _, reach in plan.of(Budget)))
         yield Bound(Rule.SHORT_HISTORY, ~budgeted, scaled(bids, -step, tick), UNBOUNDED)
         yield Bound(Rule.SHORT_HISTORY, everywhere, 0, scaled(bids, step, tick))
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from ad_account.account import Account
 from ad_account.columns import Floats, Mask, aligned
+from ad_account.products import AD_WEIGHT
 from intents.goals import StockGuard
 from intents.reach import Reach
 
@@ -32,12 +33,11 @@ def scarcity(guard: StockGuard, reach: Reach, account: Account) -> Scarcity:
     if guard.days_cover:
         levels.append(pl.when(stock > 0).then(stock / pl.col("units_per_day") / guard.days_cover))
     level = pl.when("guarded").then(pl.min_horizontal(levels).clip(upper_bound=1))
-    weight = pl.col("clicks").fill_null(0) + 1
     by_group = (
         account.ads.with_columns(guarded=reach.ads)
         .filter("shown")
         .group_by("ad_group_id")
-        .agg(lowest=level.min(), mean=(level.fill_null(1) * weight).sum() / weight.sum())
+        .agg(lowest=level.min(), mean=(level.fill_null(1) * AD_WEIGHT).sum() / AD_WEIGHT.sum())
     )
     groups = aligned(account.targets, by_group, on="ad_group_id")
     lowest, mean = groups["lowest"].to_numpy(), groups["mean"].fill_null(1).to_numpy()

@@ -74,10 +74,7 @@ def forecasts(
 
 def change_rows(changes: Sequence[results.Change], screen: Screen, market: Marketplace) -> None:
     for change in changes:
-        effect = (
-            f"spend {market.money(change.spend, signed=True)}, sales "
-            f"{market.money(change.sales, signed=True)} a day"
-        )
+        effect = _effect(change.spend, change.sales, market)
         screen.line(
             styled(_move(change, market), "bold"),
             f"  {change.target}  ",
@@ -92,10 +89,7 @@ def change_rows(changes: Sequence[results.Change], screen: Screen, market: Marke
 def cause_line(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
     outcome, colour = _OUTCOMES[cause.outcome]
     why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
-    effect = (
-        f"otherwise spend {market.money(cause.spend, signed=True)}, sales "
-        f"{market.money(cause.sales, signed=True)} a day"
-    )
+    effect = f"otherwise {_effect(cause.spend, cause.sales, market)}"
     priced = cause.outcome != "corrected" and (round(cause.spend, 2) or round(cause.sales, 2))
     screen.line(
         styled(f"{cause.count:,} {outcome}", f"bold {colour}"),
@@ -131,6 +125,10 @@ def causes_in_full(causes: Sequence[results.Cause], screen: Screen, market: Mark
             )
         if cause.count > len(cause.largest):
             screen.line(styled(f"... and {cause.count - len(cause.largest):,} more", "dim"), indent=4)
+
+
+def _effect(spend: float, sales: float, market: Marketplace) -> str:
+    return f"spend {market.money(spend, signed=True)}, sales {market.money(sales, signed=True)} a day"
 
 
 def _move(change: results.Change, market: Marketplace) -> str:
