@@ -1,0 +1,2 @@
+brand_terms: [wagmoor, wagmore]
+goals: []
