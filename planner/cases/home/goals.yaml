@@ -1,0 +1,2 @@
+brand_terms: [marrowfen, marrowfin]
+goals: []
