@@ -27,10 +27,14 @@ from intents.goals_file import describe_problem, parse_goals
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
 from storage import runs
 from storage.accounts import list_accounts
+from storage.conversations import load_turns
 from storage.database import Database
 from storage.goals import add_goals, goals_in_force
 
 if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from bidwright.chatting import Chat
     from controller.front import Controller
 
 File = str | PathLike[str]
@@ -49,9 +53,10 @@ class Bidwright:
         account: str | None = None,
         today: date | str | None = None,
         device: str | None = None,
+        model: "BaseChatModel | None" = None,
     ) -> None:
         self._settings, self._account = load_settings(db=db, today=today, device=device), account
-        self._database = Database(self._settings.db)
+        self._database, self._model = Database(self._settings.db), model
 
     def import_files(
         self, *files: File, marketplace: str | None = None, period: str | None = None
@@ -92,19 +97,38 @@ class Bidwright:
             write_file(Path(out), text.encode())
         return results.StarterGoals(**space.identity, file=str(out) if out else None, text=text)
 
+    def chat(self, *, confirmed: bool = False) -> "Chat":
+        """Start a conversation. With `confirmed`, each proposal takes effect without a yes."""
+        with self._workspace(write=False) as space:
+            space.require_data_before_today(space.account(NO_GOALS))
+        return self._chat(confirmed)
+
+    def chat_history(self) -> results.ChatHistory:
+        """Every stored turn, with the model that read it and that model's raw output."""
+        with self._workspace(write=False) as space:
+            turns = load_turns(space.connection, space.stored)
+            return results.ChatHistory.model_validate({**space.identity, "turns": turns})
+
     def run(
         self,
         *files: File,
         goals: File | GoalSet | None = None,
+        goal: str | None = None,
         max_acos: str | float | None = None,
         out: File | None = None,
         marketplace: str | None = None,
         period: str | None = None,
         confirm: Confirm | None = None,
+        confirm_goal: Callable[[str], bool] | bool = False,
     ) -> results.RunReport:
-        """Import, decide, filter and store, and with `out` write the upload sheet."""
+        """Import, decide, filter and store, and with `out` write the upload sheet.
+
+        A `goal` in words needs `confirm_goal`: a function that is shown its read-back, or True.
+        """
         paths = [Path(file) for file in files]
         recognised = importing.recognise_all(paths)
+        chat = None if goal is None else self._chat(confirm_goal is True)
+        heard = chat.hear(goal or "") if chat else None
         with ExitStack() as stack:
             # Entered first, so that the sheet appears only once the run is committed.
             upload = stack.enter_context(exporting.upload_file(Path(out), paths)) if out else None
@@ -112,7 +136,12 @@ class Bidwright:
                 self._workspace(write=True, marketplace=marketplace, files=recognised)
             )
             imported = importing.import_files(space, recognised, importing.parse_period(period))
+            before = goals_in_force(space.connection, space.stored)
             stated, in_force, plan, controller = self._adopt(space, goals, max_acos, confirm)
+            if chat:
+                chat.adopt(space, goal or "", heard, confirm_goal if callable(confirm_goal) else None)
+                _, in_force, plan, controller = self._adopt(space, None, None, None)
+                stated = read_back_goals(space, plan, in_force, before, controller)
             space.require_data_before_today(plan.account)
             if upload:
                 exporting.require_fresh_data(space, plan.account)
@@ -121,7 +150,7 @@ class Bidwright:
                 controller = self._controller_for(plan)
             from bidwright import running
 
-            new_goals = [goal for goal in stated.read_back if goal.new]
+            new_goals = [each for each in stated.read_back if each.new]
             context = {
                 "files": imported,
                 "new_goals": new_goals,
@@ -224,6 +253,12 @@ class Bidwright:
                 cause = f"Account “{space.stored.name}” is on Amazon {space.market.code}, not {stated.code}."
                 raise Refusal(cause, "To keep a second account, name it with --account.")
             yield space
+
+    def _chat(self, confirmed: bool) -> "Chat":
+        from bidwright.chatting import Chat, model_from
+
+        self._model = self._model or model_from(self._settings)
+        return Chat(self._workspace, self._model, self._settings.device, confirmed=confirmed)
 
     def _is_empty(self) -> bool:
         with self._database.transaction(write=False) as connection:

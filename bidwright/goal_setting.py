@@ -47,7 +47,9 @@ def read_back_goals(
             targets=int(reach.targets.sum()),
             spend=recent_daily_spend(plan, reach.targets),
             remarks=list(remarks(plan, reach)),
-            cautions=[*cautions(plan, reach), *_costs(plan, reach, controller)] if reach in new else [],
+            cautions=[*cautions(plan.account, reach), *_costs(plan, reach, controller)]
+            if reach in new
+            else [],
         )
         for reach in reaches
     ]

@@ -285,6 +285,55 @@ class StarterGoals(AccountResult):
     text: str
 
 
+class ChatTurn(AccountResult):
+    """`goals` are those in force after the turn, and `proposed` those that a yes would put in their place."""
+
+    conversation: int
+    outcome: Literal["intents", "clarify", "answer", "refuse"]
+    reply: str
+    brand_terms: list[str]
+    goals: list[dict[str, Any]]
+    proposed: list[dict[str, Any]] | None
+    model: str | None
+
+
+class StoredTurn(Result):
+    conversation_id: int
+    day: date
+    message: str
+    model: str | None
+    raw_output: str | None
+    outcome: str
+    reply: str
+
+
+class ChatHistory(AccountResult):
+    turns: list[StoredTurn] = []
+
+
+class CaseResult(Result):
+    id: str
+    turns: list[str]
+    verdict: Literal["right", "asked", "wrong"]
+    expected: str
+    outcome: str
+    reply: str
+    goals: list[dict[str, Any]]
+    seconds: list[Rounded]
+
+
+class Evaluation(AccountResult):
+    """`asked` counts every miss that proposed nothing wrong. The times are of single turns."""
+
+    model: str
+    right: int
+    asked: int
+    wrong: int
+    median_seconds: Rounded
+    slowest_seconds: Rounded
+    cases: list[CaseResult]
+
+
 class Demo(AccountResult):
     folder: str
     run: RunReport

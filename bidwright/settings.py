@@ -4,13 +4,18 @@ from datetime import date
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ad_account.errors import Refusal
 from intents.values import LOWER_CASE
 
-_FORMS = {"today": "a date like 2027-01-31", "device": "auto, cpu or cuda", "db": "a SQLAlchemy URL"}
+_FORMS = {
+    "today": "a date like 2027-01-31",
+    "device": "auto, cpu or cuda",
+    "db": "a SQLAlchemy URL",
+    "model_timeout": "a number of seconds",
+}
 
 
 class Settings(BaseSettings):
@@ -19,6 +24,10 @@ class Settings(BaseSettings):
     db: str = Field(default_factory=lambda: f"sqlite:///{user_data_path('bidwright') / 'bidwright.db'}")
     today: Annotated[date, Field(gt=date(2000, 1, 1), lt=date(2200, 1, 1))] | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], LOWER_CASE] = "auto"
+    model: str | None = None
+    model_timeout: Annotated[float, Field(gt=0, lt=10**6)] = 60
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
 
 
 def load_settings(**given: object) -> Settings:

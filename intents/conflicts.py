@@ -90,14 +90,14 @@ def _takes_turns(first: Goal, second: Goal) -> bool:
     )
 
 
-def _days(goal: Goal) -> tuple[date, date]:
+def days_of_goal(goal: Goal) -> tuple[date, date]:
     return (goal.window and goal.window.start) or date.min, (goal.window and goal.window.end) or date.max
 
 
 def _overlapping(plan: Plan, reach: Reach) -> Iterator[Reach]:
     """Other goals that share a target with this one on some day from today on."""
     for other in sorted((*plan.goals, *plan.inactive), key=lambda other: other.number):
-        starts, ends = zip(_days(reach.goal), _days(other.goal), strict=True)
+        starts, ends = zip(days_of_goal(reach.goal), days_of_goal(other.goal), strict=True)
         if (
             other is not reach
             and max(*starts, plan.today) <= min(ends)
@@ -128,6 +128,8 @@ def remarks(plan: Plan, reach: Reach) -> Iterator[str]:
                 f"With placement adjustments and dynamic bidding, a bid of {money(goal.max_bid)} "
                 f"can pay up to {money(float(goal.max_bid) * uplift)} a click."
             )
+    if isinstance(goal, kinds.Liquidate) and goal.window and goal.window.end:
+        yield from _pace_to_clear(account, reach, (goal.window.end - plan.today).days + 1)
     own = _ceiling(goal)
     for other in _overlapping(plan, reach):
         wider = _ceiling(other.goal)
@@ -151,9 +153,9 @@ def remarks(plan: Plan, reach: Reach) -> Iterator[str]:
             yield f"Goal {other.number} ({other.goal.kind}) comes first on {shared}."
 
 
-def cautions(plan: Plan, reach: Reach) -> Iterator[str]:
+def cautions(account: Account, reach: Reach) -> Iterator[str]:
     """Signs that a goal is not what its owner meant."""
-    account, goal, money = plan.account, reach.goal, plan.account.marketplace.money
+    goal, money = reach.goal, account.marketplace.money
     prices = account.floats("price")[reach.targets] / MICROS
     if isinstance(goal, kinds.BidLimits) and np.isfinite(prices).any():
         bid, price = max(goal.max_bid or 0, goal.min_bid or 0), float(np.nanmax(prices))
@@ -168,6 +170,16 @@ def cautions(plan: Plan, reach: Reach) -> Iterator[str]:
         and account.where(pl.col("out_of_stock"))[reach.targets].all()
     ):
         yield "Its products are out of stock, so no bid will be raised."
+
+
+def _pace_to_clear(account: Account, reach: Reach, days: int) -> Iterator[str]:
+    products = account.ads.filter(reach.ads).unique(["sku", "asin"]).drop_nulls(["stock", "units_per_day"])
+    stock, pace = int(products["stock"].sum()), float(products["units_per_day"].sum())
+    if days > 0 and stock > 2 * pace * days:
+        yield (
+            f"Clearing {stock:,} units in time takes {stock / days:,.0f} a day, against {pace:g} now. "
+            "Ads alone are unlikely to do that."
+        )
 
 
 def _split_ad_groups(account: Account, reach: Reach) -> Iterator[str]:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, insert, select
 from intents.goals import NO_GOALS, GoalSet, GoalsInForce
 from storage import tables
 from storage.accounts import StoredAccount
+from storage.conversations import carry_links
 
 
 def goals_in_force(connection: Connection, account: StoredAccount) -> GoalsInForce:
@@ -27,6 +28,7 @@ def load_goals(connection: Connection, revision: int | None) -> GoalsInForce:
 
 
 def add_goals(connection: Connection, account: StoredAccount, goals: GoalsInForce) -> GoalsInForce:
+    before = goals_in_force(connection, account)
     added = insert(tables.goal_revisions).values(
         account_id=account.id, brand_terms=goals.stated.brand_terms, created_at=datetime.now(UTC)
     )
@@ -40,4 +42,6 @@ def add_goals(connection: Connection, account: StoredAccount, goals: GoalsInForc
             "goal": goal.as_written(),
         }
         connection.execute(insert(tables.goals).values(goal_revision_id=revision, **row))
-    return replace(goals, revision=revision)
+    stored = replace(goals, revision=revision)
+    carry_links(connection, before, stored)
+    return stored

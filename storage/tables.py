@@ -95,6 +95,29 @@ goals = Table(
     Column("set_on", Date, nullable=False),
     Column("goal", JSON, nullable=False),
 )
+conversations = Table("conversations", metadata, _id(), _owner("account", index=True))
+turns = Table(
+    "turns",
+    metadata,
+    _id(),
+    _owner("conversation", index=True),
+    Column("day", Date, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("model", Text),
+    Column("raw_output", Text),
+    Column("outcome", Text, nullable=False),
+    Column("reply", Text, nullable=False),
+    Column("goal_revision", Integer, ForeignKey("goal_revisions.id")),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+goal_sources = Table(
+    "goal_sources",
+    metadata,
+    _owner("goal_revision", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _owner("turn", primary_key=True),
+    Column("reviewed", Boolean, nullable=False),
+)
 runs = Table(
     "runs",
     metadata,

@@ -1,7 +1,9 @@
 """Transactions, pinned runs, exports and the schema."""
 
+import gzip
 import sqlite3
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,7 +14,8 @@ from bidwright import Bidwright, Refusal
 from controller.front import Controller
 from storage import runs, tables
 from storage.database import MIGRATIONS, SCHEMA_VERSION, Database
-from tests.shop import END, FAIR, GOOD, POOR, acos, after, days_until, read_upload, report_rows
+from tests.scripted import Talk
+from tests.shop import END, FAIR, GOOD, POOR, TODAY, acos, after, days_until, read_upload, report_rows
 
 
 def counts(shop):
@@ -27,6 +30,7 @@ def test_the_migrations_build_the_schema_that_the_code_expects(tmp_path):
 
 def test_every_table_is_append_only(shop):
     shop.run(shop.sheet(), goals=[acos(0.2)])
+    Talk(today=TODAY)("acos 25 => efficiency; acos 25")
     for name, table in tables.metadata.tables.items():
         column = table.columns.keys()[-1]
         for statement in [f"DELETE FROM {name}", f"UPDATE {name} SET {column} = {column}"]:
@@ -152,3 +156,18 @@ def test_a_store_that_is_not_ours_to_use_is_refused_and_left_alone(shop):
         with pytest.raises(Refusal, match=message):
             Bidwright(url)
     assert text.read_text() == "not a database, but precious" * 20
+
+
+def test_a_store_of_the_first_schema_is_upgraded_whole_and_then_used(shop):
+    old = Path(__file__).parent / "stores" / "0001.db.gz"
+    (shop.folder / "store.db").write_bytes(gzip.decompress(old.read_bytes()))
+    tables = [name for (name,) in shop.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    before = {name: shop.sql(f"SELECT * FROM {name}") for name in tables if name != "alembic_version"}
+
+    talk = Talk(today=TODAY)
+
+    assert {name: shop.sql(f"SELECT * FROM {name}") for name in before} == before
+    assert talk.api.replay(1).identical
+    goals = talk("20 a day => budget; amount 20; daily").goals
+    assert [goal.get("said") for goal in goals] == ["keep it under 25", None, "20 a day"]
+    assert talk.api.run().run == 2

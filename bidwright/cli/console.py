@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
+from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
@@ -39,6 +40,9 @@ class Screen:
         lines = text.wrap(self._console, max(self._console.width - hanging, 20)) if self._wraps else [text]
         for number, line in enumerate(lines):
             self._console.print(Text(" " * (hanging if number else indent)) + line, soft_wrap=True)
+
+    def busy(self) -> Status:
+        return self._console.status("")
 
     def command(self, text: str) -> None:
         """A line to be copied, so never broken."""

@@ -78,6 +78,16 @@ def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
     return ask
 
 
+def _confirm_words(read_back: str) -> bool:
+    """A model may have misread, so a script too must say yes: on standard input, or with --yes."""
+    from bidwright.cli import parts
+    from bidwright.cli.console import Screen
+
+    parts.reply(read_back, Screen(stderr=True))
+    print("Put this in force? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def _version(asked: bool) -> None:
     if asked:
         print(f"bidwright {bidwright.__version__}")
@@ -169,6 +179,57 @@ def init_goals(
 
 
 @app.command()
+def chat(
+    history: Annotated[
+        bool, typer.Option("--history", help="Show the stored conversations, and end.")
+    ] = False,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Set goals and ask questions in plain words."""
+    if history:
+        _show(_open(account, today).chat_history(), as_json)
+        return
+    from bidwright.cli.chat_loop import converse
+
+    gc.enable()
+    converse(_open(account, today), confirmed=yes, as_json=as_json)
+
+
+@app.command()
+def evaluate(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FOLDER]", help="cases.jsonl with its account's files. Bidwright's own if left out."
+        ),
+    ] = None,
+    marketplace: Annotated[
+        str, typer.Option(metavar="CODE", help="The marketplace of the cases' account.")
+    ] = "US",
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Score the planner's model on labelled conversations."""
+    from bidwright import evaluating
+    from bidwright.cli.console import printable
+
+    gc.enable()
+    _show(
+        evaluating.evaluate(
+            folder,
+            marketplace=marketplace,
+            today=today,
+            progress=lambda case: print(printable(f"{case.id} {case.verdict}"), file=sys.stderr),
+        ),
+        as_json,
+    )
+
+
+@app.command()
 def run(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE...]", help="Files to import first.")
@@ -176,6 +237,7 @@ def run(
     goals: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Replace the goals in force with this file's.")
     ] = None,
+    goal: Annotated[str | None, typer.Option(metavar="TEXT", help="Add a goal stated in words.")] = None,
     max_acos: Annotated[
         str | None, typer.Option(metavar="30%", help="Add an ACOS ceiling on the whole account.")
     ] = None,
@@ -193,6 +255,8 @@ def run(
     report = _open(account, today).run(
         *files or [],
         goals=goals,
+        goal=goal,
+        confirm_goal=yes or _confirm_words,
         max_acos=max_acos,
         out=out,
         marketplace=marketplace,
@@ -304,7 +368,7 @@ def main() -> None:
     # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
     gc.disable()
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="bidwright")

@@ -37,6 +37,13 @@ def file_line(file: results.ImportedFile, screen: Screen, market: Marketplace) -
     )
 
 
+def reply(lines: str, screen: Screen, colour: str = "") -> None:
+    for line in lines.split("\n"):
+        text = line.lstrip()
+        style = "bold" if line.startswith(("Goal ", "Removes: ", "Brand terms: ")) else colour
+        screen.line(styled(text, style), indent=len(line) - len(text))
+
+
 def removals(sentences: Sequence[str], screen: Screen) -> None:
     for sentence in sentences:
         screen.line(styled("Removed goal: ", "yellow"), sentence)

@@ -1,6 +1,7 @@
 """Each result of the API as a screen."""
 
 from functools import singledispatch
+from itertools import groupby
 
 from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import count, listing, percent
@@ -59,6 +60,42 @@ def _goals(report: results.GoalsReport, screen: Screen, market: Marketplace) -> 
     if report.brand_terms:
         screen.line(f"Brand terms: {', '.join(report.brand_terms)}")
     parts.removals(report.removed, screen)
+
+
+@_draw.register
+def _history(history: results.ChatHistory, screen: Screen, _: Marketplace) -> None:
+    if not history.turns:
+        screen.line("No conversations yet. `bidwright chat` starts one.")
+    for number, turns in groupby(history.turns, key=lambda turn: (turn.conversation_id, turn.day)):
+        screen.heading(f"Conversation {number[0]}", str(number[1]))
+        for turn in turns:
+            screen.line(styled(f"> {turn.message}", "cyan"))
+            if turn.model:
+                screen.line(styled(f"{turn.model}: {turn.raw_output or 'no output'}", "dim"))
+            parts.reply(turn.reply, screen)
+
+
+@_draw.register
+def _evaluation(scores: results.Evaluation, screen: Screen, _: Marketplace) -> None:
+    for case in scores.cases:
+        if case.verdict != "right":
+            screen.line(
+                styled(f"{case.id} {case.verdict}", "red" if case.verdict == "wrong" else "yellow"),
+                f" ({case.expected} expected): {' / '.join(case.turns)}",
+            )
+            screen.line(styled(case.reply.partition("\n")[0], "dim"), indent=2)
+    screen.heading(scores.model, count(len(scores.cases), "case"))
+    for name, number in [
+        ("right", scores.right),
+        ("asked or declined", scores.asked),
+        ("wrong", scores.wrong),
+    ]:
+        screen.line(f"{number:,} {name} ({number / len(scores.cases):.0%})", indent=2)
+    screen.line(
+        f"A turn took {scores.median_seconds:.1f} s at the median and "
+        f"{scores.slowest_seconds:.1f} s at most.",
+        indent=2,
+    )
 
 
 @_draw.register

@@ -1,0 +1,68 @@
+"""A goal on its way from words to its typed form, and the doubts that can stop it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+
+from intents.goals import Scope
+from planner.reading import FLAGS, Request, Role, Topic
+from planner.text import tidy
+
+Value = Decimal | date | Scope
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A mark, with the message that it points into.
+
+    Attributes:
+        value: what it stands for, where the user or an earlier goal has settled that.
+        near: the scope under discussion, among which "the blue one" is looked for first.
+    """
+
+    role: Role
+    words: str = ""
+    message: str = ""
+    excluded: bool = False
+    english: str | None = None
+    value: Value | None = None
+    near: Scope | None = None
+
+    def meaning(self, value: Value) -> "Detail":
+        return replace(self, value=value)
+
+
+class Doubt(Exception):
+    """A question for the user. Each option, if chosen, takes the place of the detail in doubt."""
+
+    def __init__(
+        self, question: str, about: Detail | None = None, options: Iterable[tuple[str, Detail]] = ()
+    ) -> None:
+        super().__init__(question)
+        self.question, self.about, self.options = question, about, tuple(options)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`said` holds the messages that shaped it. `insisted` is set once the user has waved a caution aside."""
+
+    topic: Topic | None
+    details: tuple[Detail, ...]
+    said: tuple[str, ...]
+    insisted: bool = False
+
+    def having(self, *roles: Role) -> list[Detail]:
+        return [detail for detail in self.details if detail.role in roles]
+
+    def swapping(self, old: Sequence[Detail | None], new: Sequence[Detail]) -> "Draft":
+        return replace(self, details=(*(detail for detail in self.details if detail not in old), *new))
+
+
+def draft_of(request: Request, message: str) -> Draft:
+    details = (
+        Detail(role, "" if role in FLAGS else tidy(mark.words or ""), message, mark.excluded, mark.english)
+        for mark in request.marks
+        for role in ((Role.UP, Role.DOWN) if mark.role == Role.BOTH else (mark.role,))
+    )
+    return Draft(request.topic, tuple(dict.fromkeys(details)), (message,))
