@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable
 from datetime import datetime
@@ -368,8 +369,9 @@ def main() -> None:
     # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
     gc.disable()
     atexit.register(gc.freeze)
-    for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         app(prog_name="bidwright")
     except Refusal as refusal:
