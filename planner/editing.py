@@ -12,10 +12,14 @@ from planner.correcting import corrected, repeated
 from planner.desk import Desk, Question
 from planner.directory import Directory
 from planner.drafts import Doubt, Draft, draft_of
-from planner.reading import SCOPES, Act, Request, Role, Topic
+from planner.reading import SCOPES, Act, Reading, Request, Role, Topic
 from planner.removing import removed
 from planner.scopes import scope_of
 from planner.settling import checked_goal, settle
+
+
+def edits_in(reading: Reading) -> list[Request]:
+    return [request for request in reading.requests if request.act in (Act.SET, Act.FIX, Act.ALSO, Act.DROP)]
 
 
 def edit(desk: Desk, requests: Sequence[Request], message: str, directory: Directory) -> Desk:

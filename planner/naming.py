@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 import polars as pl
 
@@ -35,8 +35,11 @@ def named_scope(detail: Detail, directory: Directory) -> Scope:
         if names := directory.shelf(key).called(detail.words):
             return directory.scope_of(key, names)
     sorts, english = _SORTS[detail.role], translations(detail.words)
-    for text, loosely in [(detail.words, False), *((each, False) for each in english), (detail.words, True)]:
-        for sort in sorts:
+    spellings = [(detail.words, False), *((each, False) for each in english), (detail.words, True)]
+    # Ad groups and keywords repeat their products' names, so a loose match of a product still comes first.
+    last_resorts = [sort for sort in sorts[1:] if sort in ("ad_groups", "keywords")]
+    for some in ([sort for sort in sorts if sort not in last_resorts], last_resorts):
+        for (text, loosely), sort in product(spellings, some):
             if scope := _find(sort, detail, text, loosely, directory):
                 return scope
     # The model's translation is its own wording, so it only suggests.

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ad_account.errors import Refusal
-from intents.goals import GoalSet
 from planner import answers
 from planner.conversation import LONGEST_MESSAGE, Conversation, is_no, is_yes
 from planner.desk import Desk, Question
 from planner.directory import Directory
 from planner.drafts import Doubt, draft_of
-from planner.editing import edit
+from planner.editing import edit, edits_in
 from planner.listening import Heard
 from planner.proposals import describe
 from planner.reading import SCOPES, Act, Reading, Request, Topic
 from planner.replies import NOT_A_GOAL, Outcome, Reply, says
+from planner.second_thoughts import question_reading
 from planner.settling import settle
 from planner.starting_plan import starting_plan
 from planner.tools import Tools
@@ -47,10 +47,6 @@ def _of(reading: Reading, *acts: Act) -> list[Request]:
     return [request for request in reading.requests if request.act in acts]
 
 
-def _edits(reading: Reading) -> list[Request]:
-    return _of(reading, Act.SET, Act.FIX, Act.ALSO, Act.DROP)
-
-
 class _Turn:
     def __init__(self, state: Conversation, message: str, tools: Tools) -> None:
         self._state, self._message, self._tools = state, message, tools
@@ -81,7 +77,7 @@ class _Turn:
     def read(self, reading: Reading, runner_up: Reading | None) -> Taken:
         questions = _of(reading, Act.ASK)
         cannot = [reply for act, reply in NOT_A_GOAL.items() if _of(reading, act)]
-        if edits := _edits(reading):
+        if edits := edits_in(reading):
             reply, state = self._editing(edits, runner_up)
             asides = [f"About the rest of that: {each.text}" for each in cannot]
             asides += [
@@ -108,31 +104,11 @@ class _Turn:
             return self._supposing(edits)
         try:
             edited = edit(self._state.desk, edits, self._message, self._directory)
-            if runner_up and edited.goals != self._state.desk.goals:
-                self._question_narrow_margin(edited, runner_up)
+            if edited.goals != self._state.desk.goals:
+                question_reading(edits, runner_up, self._message, self._state.desk, edited, self._directory)
         except Question as question:
             return self._asking(question)
         return self._proposing(edited)
-
-    def _question_narrow_margin(self, first: Desk, runner_up: Reading) -> None:
-        """The model nearly read it otherwise. That matters only if the other reading comes to other goals."""
-        desk, options = self._state.desk, [first]
-        try:
-            if edits := _edits(runner_up):
-                options.append(edit(desk, edits, self._message, self._directory))
-        except Question:
-            return
-        labelled = {
-            self._difference(option.goals): option for option in options if option.goals != desk.goals
-        }
-        if len(labelled) == len(options):
-            raise Question("I am not sure that I read that right. Do you mean:", desk, list(labelled.items()))
-
-    def _difference(self, goals: GoalSet) -> str:
-        before, sentence = self._state.desk.goals, self._directory.sentence
-        added = [sentence(goal) for goal in goals.goals if goal not in before.goals]
-        gone = [f"Remove: {sentence(goal)}" for goal in before.goals if goal not in goals.goals]
-        return " ".join(added + gone) or f"Brand terms: {', '.join(goals.brand_terms)}."
 
     def settling(self, desk: Desk) -> Taken:
         try:

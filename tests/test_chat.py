@@ -206,6 +206,14 @@ def test_a_goal_from_a_file_can_be_corrected_in_words(pets):
             "2",
             [{"kind": "protect", "scope": LEASHES}],
         ),
+        ("leash acos 30 => efficiency; acos 30", "category “Leashes”", "2", [acos(0.3, scope=LEASHES)]),
+        (
+            "30 acos on rivals => efficiency; acos 30 || efficiency; acos 30; products rivals",
+            "not sure",
+            "no",
+            [],
+        ),
+        ("cpa $7, we pay monthly => cpa; amount $7 ++ budget; amount 7; monthly", "not sure", "no", []),
         (
             "Zügel aus => pause; products Zügel = leashes",
             "do you mean",

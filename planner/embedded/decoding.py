@@ -72,6 +72,6 @@ class Decoder:
             self._cache.crop(kept - len(self._cached))
         self._cached = known + guess
         inputs = torch.tensor([self._cached[kept:]], device=self._model.device)
-        output = self._model(inputs, past_key_values=self._cache, logits_to_keep=len(guess) + 1)
+        output = self._model(inputs, cache=self._cache, logits_to_keep=len(guess) + 1)
         logits: torch.Tensor = output.logits[0].float().cpu()
         return logits
