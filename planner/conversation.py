@@ -32,6 +32,7 @@ class Conversation:
         options: what the last question offered, by number.
         shown: the proposal that the user has been read, which alone a yes applies.
         supposed: the desk of the last what-if, while it is still the subject.
+        presumed: the likelier of the readings asked about, which a correction is taken to correct.
     """
 
     in_force: GoalSet
@@ -39,6 +40,7 @@ class Conversation:
     options: tuple[Desk, ...] = ()
     shown: GoalSet | None = None
     supposed: Desk | None = None
+    presumed: Desk | None = None
 
     @classmethod
     def about(cls, goals: GoalSet) -> "Conversation":

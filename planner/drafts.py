@@ -65,4 +65,10 @@ def draft_of(request: Request, message: str) -> Draft:
         for mark in request.marks
         for role in ((Role.UP, Role.DOWN) if mark.role == Role.BOTH else (mark.role,))
     )
-    return Draft(request.topic, tuple(dict.fromkeys(details)), (message,))
+    draft = Draft(request.topic, tuple(dict.fromkeys(details)), (message,))
+    # A ceiling at break-even differs from product to product, which only a profit goal can say.
+    return (
+        replace(draft, topic=Topic.PROFIT)
+        if draft.topic == Topic.EFFICIENCY and draft.having(Role.BREAKEVEN)
+        else draft
+    )

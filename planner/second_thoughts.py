@@ -1,9 +1,11 @@
 """Signs that a reading which makes good goals may still not be what the message said."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from intents.goals import GoalSet
+from planner.checking import limits_of, replaces
 from planner.desk import Desk, Question
 from planner.directory import Directory
 from planner.editing import edit, edits_in
@@ -11,7 +13,8 @@ from planner.reading import NAMES, NUMBERS, SCOPES, Act, Mark, Reading, Request,
 from planner.retrieval import query_words
 from planner.text import places, tidy
 
-_UNSURE = "I am not sure that I read that right. Do you mean:"
+UNSURE = "I am not sure that I read that right. Do you mean:"
+_NUMBER_NEXT = re.compile(r"[ :=@$€£]*\d")
 
 
 def question_reading(
@@ -23,13 +26,10 @@ def question_reading(
     directory: Directory,
 ) -> None:
     """Raises a `Question` if another reading is plausible and comes to other goals."""
-    if _reuses_a_number(edits, message):
-        raise Question(_UNSURE, before, [(_difference(before.goals, after.goals, directory), after)])
-    others = [
-        *([edits_in(runner_up)] if runner_up else []),
-        *_with_overlooked_category(edits, message, directory),
-    ]
-    for other in others:
+    if _reuses_a_number(edits, message) or _skips_a_number(edits, message):
+        raise Question(UNSURE, before, [(_difference(before.goals, after.goals, directory), after)])
+    overlooked = _with_overlooked_category(edits, message, directory)
+    for other in [*overlooked, *([edits_in(runner_up)] if runner_up else [])]:
         try:
             options = [after, edit(before, other, message, directory)] if other else [after]
         except Question:
@@ -42,8 +42,10 @@ def question_reading(
             for each in options
             if each.goals != before.goals
         }
-        if len(labelled) == len(options):
-            raise Question(_UNSURE, before, list(labelled.items()))
+        agree = len(options) == 2 and _come_to_the_same(after.goals, options[1].goals, directory)
+        if len(labelled) == len(options) and not agree:
+            likeliest_first = list(labelled.items())[:: -1 if other in overlooked else 1]
+            raise Question(UNSURE, before, likeliest_first)
 
 
 def _named(requests: Sequence[Request]) -> bool:
@@ -62,6 +64,29 @@ def _reuses_a_number(edits: Sequence[Request], message: str) -> bool:
         kinds > len(places(words, message))
         for words, kinds in Counter(words for _, words in uses).items()
         if kinds > 1
+    )
+
+
+def _skips_a_number(edits: Sequence[Request], message: str) -> bool:
+    """Whether a figure right after a name went unused, as when one goal of a list is missed."""
+    marks = [
+        (mark.role, place)
+        for request in edits
+        for mark in request.marks
+        for place in places(tidy(mark.words or ""), message)
+    ]
+    following = (_NUMBER_NEXT.match(message, end) for role, (_, end) in marks if role in NAMES)
+    return any(
+        found and not any(start < found.end() <= end for _, (start, end) in marks) for found in following
+    )
+
+
+def _come_to_the_same(first: GoalSet, second: GoalSet, directory: Directory) -> bool:
+    return len(first.goals) == len(second.goals) and all(
+        any(
+            limits_of(goal) == limits_of(other) and replaces(goal, other, directory) for other in second.goals
+        )
+        for goal in first.goals
     )
 
 

@@ -14,7 +14,7 @@ from planner.listening import Heard
 from planner.proposals import describe
 from planner.reading import SCOPES, Act, Reading, Request, Topic
 from planner.replies import NOT_A_GOAL, Outcome, Reply, says
-from planner.second_thoughts import question_reading
+from planner.second_thoughts import UNSURE, question_reading
 from planner.settling import settle
 from planner.starting_plan import starting_plan
 from planner.tools import Tools
@@ -102,10 +102,13 @@ class _Turn:
     def _editing(self, edits: Sequence[Request], runner_up: Reading | None) -> Taken:
         if self._state.supposed and all(request.act == Act.FIX for request in edits):
             return self._supposing(edits)
+        desk = self._state.desk
+        if self._state.presumed and all(request.act in (Act.FIX, Act.ALSO) for request in edits):
+            desk = self._state.presumed
         try:
-            edited = edit(self._state.desk, edits, self._message, self._directory)
-            if edited.goals != self._state.desk.goals:
-                question_reading(edits, runner_up, self._message, self._state.desk, edited, self._directory)
+            edited = edit(desk, edits, self._message, self._directory)
+            if edited.goals != desk.goals:
+                question_reading(edits, runner_up, self._message, desk, edited, self._directory)
         except Question as question:
             return self._asking(question)
         return self._proposing(edited)
@@ -118,7 +121,9 @@ class _Turn:
 
     def _asking(self, question: Question) -> Taken:
         lines = [f"  {number}. {label}" for number, (label, _) in enumerate(question.options, start=1)]
-        state = Conversation(self._state.in_force, question.desk, tuple(desk for _, desk in question.options))
+        options = tuple(desk for _, desk in question.options)
+        presumed = options[0] if question.text == UNSURE else None
+        state = Conversation(self._state.in_force, question.desk, options, presumed=presumed)
         return says("clarify", question.text, *lines), state
 
     def _proposing(self, desk: Desk) -> Taken:

@@ -92,6 +92,7 @@ FRIDAY = {"start": "2027-01-04", "end": "2027-01-08"}
 @pytest.mark.parametrize(
     ("lines", "goals"),
     [
+        (["stay under b/e acos => efficiency; breakeven"], [{"kind": "profit", "min_margin": 0}]),
         ([LEASHES_30, "sorry 33 => fix; amount 33"], [acos(0.33, scope=LEASHES)]),
         (["roas 4 => efficiency; roas 4", "make it 5 => fix; amount 5"], [acos(0.2)]),
         (["200 a week => budget; amount 200; weekly", "*day => fix; daily"], [DAILY]),
@@ -206,7 +207,7 @@ def test_a_goal_from_a_file_can_be_corrected_in_words(pets):
             "2",
             [{"kind": "protect", "scope": LEASHES}],
         ),
-        ("leash acos 30 => efficiency; acos 30", "category “Leashes”", "2", [acos(0.3, scope=LEASHES)]),
+        ("leash acos 30 => efficiency; acos 30", "category “Leashes”", "1", [acos(0.3, scope=LEASHES)]),
         (
             "30 acos on rivals => efficiency; acos 30 || efficiency; acos 30; products rivals",
             "not sure",
@@ -214,6 +215,13 @@ def test_a_goal_from_a_file_can_be_corrected_in_words(pets):
             [],
         ),
         ("cpa $7, we pay monthly => cpa; amount $7 ++ budget; amount 7; monthly", "not sure", "no", []),
+        ("acos 30, leashes 15 => efficiency; acos 30; not products leashes", "not sure", "no", []),
+        (
+            "acos 20 => efficiency; acos 20 || efficiency; acos 20; brand",
+            "not sure",
+            "30, sorry => fix; amount 30",
+            [acos(0.3)],
+        ),
         (
             "Zügel aus => pause; products Zügel = leashes",
             "do you mean",

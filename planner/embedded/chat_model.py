@@ -47,7 +47,6 @@ class EmbeddedModel(BaseChatModel):
         first = decoder.decode([])
         facts: dict[str, Any] = {"finish_reason": "stop" if first.finished else "length"}
         fork = max(first.forks, key=lambda fork: fork.odds)
-        facts["odds"] = fork.odds
         if first.finished and fork.odds >= _NARROW_ODDS:
             second = decoder.decode([*first.tokens[: fork.position], fork.token])
             if second.finished:
