@@ -56,7 +56,9 @@ def test_guessing_ahead_decodes_what_one_token_at_a_time_would(embedded, monkeyp
     message = "pause the stainless steel bowls until march 15, and max bid 1.25 on brand"
 
     def decode():
-        return Decoder(model, vocabulary, grammar_for(message), prompt_tokens(tokenizer, message)).decode([])
+        return Decoder(model, vocabulary, grammar_for(message), prompt_tokens(tokenizer, message)).decode(
+            [], 80
+        )
 
     guessing = decode()
     monkeypatch.setattr(Decoder, "_guess", lambda *_: [])

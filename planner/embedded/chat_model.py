@@ -14,13 +14,16 @@ from llguidance.hf import from_tokenizer
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from planner import notation
-from planner.embedded.decoding import Decoder
+from planner.embedded.decoding import Decoded, Decoder
 from planner.embedded.grammar import grammar_for
 from planner.embedded.weights import ADAPTER, BASE_MODEL, load_base, merge_adapter, prompt_tokens
-from planner.reading import Reading
+from planner.reading import NUMBERS, Act, Reading, Topic
+from planner.text import pieces
 
 # A second reading is worked out when it is at least this likely, against the first.
 _NARROW_ODDS = 0.25
+# A reading is at most about twice as long as its message. One that runs on is looping.
+_SPARE_TOKENS = 16
 
 
 class EmbeddedModel(BaseChatModel):
@@ -43,16 +46,27 @@ class EmbeddedModel(BaseChatModel):
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
         (model, tokenizer, vocabulary), message = self.loaded, messages[-1].text
-        decoder = Decoder(model, vocabulary, grammar_for(message), prompt_tokens(tokenizer, message))
-        first = decoder.decode([])
-        facts: dict[str, Any] = {"finish_reason": "stop" if first.finished else "length"}
+        prompt = prompt_tokens(tokenizer, message)
+        decoder = Decoder(model, vocabulary, grammar_for(message), prompt)
+        room = _SPARE_TOKENS + 2 * len(prompt)
+
+        def text(decoded: Decoded) -> str:
+            return vocabulary.decode_str(decoded.tokens[:-1]).strip()
+
+        first = decoder.decode([], room)
+        if first.finished and _asks_past_a_figure(text(first), message):
+            stated = decoder.decode([first.forks[0].token], room)
+            first = stated if stated.finished and _states_a_figure(text(stated)) else first
+        facts = {"finish_reason": "stop" if first.finished else "length"}
         fork = max(first.forks, key=lambda fork: fork.odds)
         if first.finished and fork.odds >= _NARROW_ODDS:
-            second = decoder.decode([*first.tokens[: fork.position], fork.token])
-            if second.finished:
-                facts["runner_up"] = vocabulary.decode_str(second.tokens[:-1]).strip()
-        reply = AIMessage(vocabulary.decode_str(first.tokens[:-1]).strip(), response_metadata=facts)
-        return ChatResult(generations=[ChatGeneration(message=reply)])
+            second = decoder.decode(
+                [*first.tokens[: fork.position], fork.token], len(first.tokens) + _SPARE_TOKENS
+            )
+            facts |= {"runner_up": text(second)} if second.finished else {}
+        return ChatResult(
+            generations=[ChatGeneration(message=AIMessage(text(first), response_metadata=facts))]
+        )
 
     def with_structured_output(
         self, schema: Any, *, include_raw: bool = False, **_: Any
@@ -60,6 +74,17 @@ class EmbeddedModel(BaseChatModel):
         if schema is not Reading or not include_raw:
             raise ValueError("The embedded model writes only a Reading, with its raw output.")
         return self | RunnableLambda(_structured)
+
+
+def _asks_past_a_figure(reading: str, message: str) -> bool:
+    """The model can take "acos 30 on toys" for "acos on toys?". The unused figure gives that away."""
+    asks = reading.startswith(notation.head(Act.ASK, Topic.RESULTS)) and "?" not in message
+    return asks and any(piece[0].isdigit() and piece not in pieces(reading) for piece in pieces(message))
+
+
+def _states_a_figure(reading: str) -> bool:
+    requests = notation.parse(reading).requests
+    return all(each.act == Act.SET and any(mark.role in NUMBERS for mark in each.marks) for each in requests)
 
 
 def _gpu_has_room_for(model: PreTrainedModel) -> bool:

@@ -10,7 +10,7 @@ import torch
 from llguidance import LLMatcher, LLTokenizer
 from transformers import DynamicCache, PreTrainedModel
 
-_LONGEST_GUESS, _MOST_TOKENS = 7, 200
+_LONGEST_GUESS = 7
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Decoder:
         self._cached: list[int] = []
         self._separator = vocabulary.tokenize_str(";")
 
-    def decode(self, start: list[int]) -> Decoded:
+    def decode(self, start: list[int], most_tokens: int) -> Decoded:
         tokens, forks, matcher = list(start), [], LLMatcher(self._vocabulary, self._grammar, log_level=0)
         matcher.consume_tokens(tokens)
-        while tokens[-1:] != [self._vocabulary.eos_token] and len(tokens) < _MOST_TOKENS:
+        while tokens[-1:] != [self._vocabulary.eos_token] and len(tokens) < most_tokens:
             guess = self._guess(matcher, tokens)
             for logits, guessed in zip(self._logits(tokens, guess), [*guess, None], strict=True):
                 allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
