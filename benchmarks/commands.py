@@ -15,7 +15,6 @@ from time import perf_counter
 
 from bidwright import Bidwright
 from bidwright.demo.sample_account import sample_account
-from bidwright.demo.tour import write_sample_files
 
 _PROGRAM = Path(sys.executable).with_name("bidwright")
 _GOALS = "goals: [{kind: efficiency, max_acos: 25%}, {kind: bid_limits, max_bid: 1.8}]"
@@ -70,9 +69,11 @@ def main() -> None:
     for copies in options.copies:
         with TemporaryDirectory() as folder:
             account = sample_account(date(2026, 6, 30), copies=copies, seed=copies)
-            files = write_sample_files(account, Path(folder))
+            files = account.write(Path(folder))
             time_account("generated sheet", Path(folder), files[:1], options.repeats)
-            time_account(f"with {len(account.days):,} daily rows", Path(folder), files, options.repeats)
+            time_account(
+                f"with {len(account.report.rows):,} daily rows", Path(folder), files, options.repeats
+            )
 
 
 if __name__ == "__main__":

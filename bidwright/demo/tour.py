@@ -10,10 +10,12 @@ from shutil import which
 import polars as pl
 
 from ad_account.errors import Refusal
-from ad_account.marketplaces import MARKETPLACES
+from ad_account.marketplaces import MARKETPLACES, MICROS
+from ad_market.shop import BRAND
 from bidwright.amazon.upload_sheet import workbook
+from bidwright.amazon.writing import as_bulk_rows
 from bidwright.api import Bidwright
-from bidwright.demo.sample_account import BRAND, SampleAccount, as_bulk_rows, sample_account
+from bidwright.demo.sample_account import SampleAccount, sample_account
 from bidwright.output import write_file
 from bidwright.results import Demo
 
@@ -53,7 +55,7 @@ def run_demo(folder: Path) -> Demo:
     today = MARKETPLACES["US"].day_of(datetime.now(UTC))
     _prepare(folder)
     account = sample_account(today - timedelta(1))
-    files = write_sample_files(account, folder)
+    files = account.write(folder)
     write_file(folder / "goals.yaml", _GOALS.encode())
     write_file(folder / "hand-made-upload.xlsx", workbook(_hand_made_sheet(account)))
 
@@ -74,18 +76,6 @@ def run_demo(folder: Path) -> Demo:
         check=check,
         commands=_commands(store, steps),
     )
-
-
-def write_sample_files(account: SampleAccount, folder: Path) -> list[Path]:
-    """Write the account's bulk sheet, targeting report and catalog."""
-    contents = {
-        f"bulk-demo-{account.start:%Y%m%d}-{account.end:%Y%m%d}.xlsx": workbook(account.bulk_sheet()),
-        "targeting-report.csv": account.targeting_report().write_csv().encode(),
-        "catalog.csv": account.catalog().write_csv().encode(),
-    }
-    for name, content in contents.items():
-        write_file(folder / name, content)
-    return [folder / name for name in contents]
 
 
 def _prepare(folder: Path) -> None:
@@ -121,14 +111,14 @@ def _hand_made_sheet(account: SampleAccount) -> pl.DataFrame:
     ]
     factors = pl.DataFrame(edits, schema=["text", "factor"], orient="row")
     rows = factors.join(
-        account.targets.filter(match_type="Exact"), on="text", maintain_order="left"
+        account.sheet.targets.filter(match_type="exact"), on="text", maintain_order="left"
     ).with_columns(
         entity=pl.lit("Keyword"),
         operation=pl.lit("Update"),
         state=pl.lit("enabled"),
-        keyword_id="id",
+        keyword_id="target_id",
         keyword="text",
-        bid=(pl.col("bid") * pl.col("factor")).round(2),
+        bid=(pl.col("bid") / MICROS * pl.col("factor")).round(2),
     )
     return as_bulk_rows(
         rows,

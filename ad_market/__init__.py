@@ -1,0 +1,1 @@
+"""Simulated sponsored search, and bidders to compare in it. It needs only torch."""
