@@ -6,7 +6,8 @@ from datetime import date
 
 import polars as pl
 
-from ad_account.columns import Mask, folded
+from ad_account.columns import Floats, Mask, folded
+from ad_account.lag import learn_lag
 from ad_account.records import DAILY_ROWS, METRICS, BulkSheet, DailyReport
 
 _NAMES = ["campaign", "ad_group", "text", "match_type"]
@@ -27,12 +28,13 @@ class Daily:
     """`rows` has one row per target and day, with `row` its place among the account's targets.
 
     `strays` has the rows of targets that no sheet lists, with their `campaign_id` where it is known.
+    `lag` is the share of a day's orders reported 0, 1, ... days later, up to all of them.
     """
 
     rows: pl.DataFrame
     strays: pl.DataFrame
     coverage: tuple[Coverage, ...]
-    attribution_days: int
+    lag: Floats
 
 
 def join_reports(reports: Sequence[DailyReport], sheets: Sequence[BulkSheet], targets: pl.DataFrame) -> Daily:
@@ -64,7 +66,7 @@ def join_reports(reports: Sequence[DailyReport], sheets: Sequence[BulkSheet], ta
         rows=rows.filter(pl.col("row").is_not_null()).select("row", "day", "bid", *METRICS),
         strays=rows.filter(pl.col("row").is_null()).select("campaign_id", "day", *METRICS),
         coverage=coverage,
-        attribution_days=windows[-1] if windows else 7,
+        lag=learn_lag(reports, windows[-1] if windows else 7),
     )
 
 

@@ -27,12 +27,6 @@ _COMPLETE = 0.9
 _USUAL_PRICE = 0.9
 
 
-def share_arrived(age: Floats, attribution_days: int) -> Floats:
-    """The share of a day's orders that a report shows `age` days later. An assumed curve."""
-    elapsed = np.minimum(age / attribution_days, 1)
-    return np.asarray((1 - 0.4 * np.exp(-2.8 * elapsed)) / (1 - 0.4 * np.exp(-2.8)))
-
-
 @dataclass(frozen=True)
 class History:
     """Two-axis arrays are (target, span). Money is in currency units."""
@@ -114,7 +108,7 @@ def build_history(account: Account, cuts: Iterable[date] = ()) -> History:
         from_daily=from_daily,
         reliability=precision * enabled**3,
         in_stock=_in_stock(account, edges),
-        arrived=_arrived(edges, reported_on, account.daily.attribution_days),
+        arrived=_arrived(edges, reported_on, account.daily.lag),
         earlier_bid=_infer_earlier_bids(account, metrics, precision, bid, certainty),
         bid=bid,
         bid_certainty=certainty,
@@ -193,10 +187,10 @@ def _sheet_totals(account: Account, sheet: BulkSheet) -> tuple[Integers, Floats]
     return np.flatnonzero(reported), _in_units(seen.filter(reported))
 
 
-def _arrived(edges: Integers, reported_on: np.typing.NDArray[np.int32], attribution_days: int) -> Floats:
-    """The mean of `share_arrived` over each span's days."""
-    ages = np.arange(1, reported_on.max() - edges[0] + 2, dtype=np.float64)
-    summed = np.concatenate([[0], share_arrived(ages, attribution_days).cumsum()])
+def _arrived(edges: Integers, reported_on: np.typing.NDArray[np.int32], lag: Floats) -> Floats:
+    """The share of each span's orders that had been reported, on average over its days."""
+    ages = np.arange(1, reported_on.max() - edges[0] + 2)
+    summed = np.concatenate([[0], lag[np.minimum(ages, len(lag) - 1)].cumsum()])
     oldest, newest = (np.maximum(reported_on - edge, 0) for edge in (edges[:-1], edges[1:]))
     return np.where(reported_on > 0, (summed[oldest] - summed[newest]) / np.diff(edges), 1).astype(np.float32)
 

@@ -48,6 +48,7 @@ def random_evidence(targets: int, seed: int, weeks: int = 9) -> Evidence:
         product=ad_group // 5,
         ad_group=ad_group,
         campaign=ad_group // 2,
+        clusters=torch.arange(targets).unsqueeze(-1) % torch.tensor([5, 7, 97, 991]),
         campaign_budget=1e4 * ones[:, 0],
         running=ones[:, 0].bool(),
     )

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from intents.goals import GoalSet
 
 __all__ = ["Bidwright", "GoalSet", "Refusal"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that the command line starts at once.
 _HOMES = {"Bidwright": "bidwright.api", "GoalSet": "intents.goals", "Refusal": "ad_account.errors"}

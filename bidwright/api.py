@@ -239,6 +239,39 @@ class Bidwright:
                 **space.identity, run=run, changed=exporting.export(space, run, upload), upload=str(out)
             )
 
+    def simulate(
+        self,
+        *bidders: str,
+        market: str = "gentle",
+        goal: str = "acos",
+        limit: str | float | None = None,
+        targets: int = 1500,
+        weeks: int = 10,
+        seeds: int = 5,
+        seed: int = 0,
+        chart: File | None = None,
+        progress: Callable[[int, int], None] = lambda *_: None,
+    ) -> results.Simulation:
+        """Closed-loop trials in a preset market, or with `market="account"` in one fitted to this account."""
+        from bidwright.simulation import simulating
+
+        plan, name = None, None
+        if chart:
+            from bidwright.simulation.chart import require_picture, write_chart
+
+            require_picture(Path(chart))
+        if market == simulating.OWN_ACCOUNT:
+            with self._workspace(write=False) as space:
+                account, name = space.account(NO_GOALS), space.stored.name
+            plan = make_plan(account, NO_GOALS, min(space.today, account.data_end))
+        sizes = {"targets": targets, "weeks": weeks, "seeds": seeds, "seed": seed}
+        result = simulating.simulate(
+            plan, market, goal, limit, bidders, sizes, self._settings.device, progress
+        )
+        if chart:
+            write_chart(result, Path(chart))
+        return result.model_copy(update={"account": name, "chart": str(chart) if chart else None})
+
     @contextmanager
     def _workspace(
         self, *, write: bool, marketplace: str | None = None, files: Sequence[Recognised] = ()

@@ -13,7 +13,7 @@ from ad_account.records import CHANGES
 from bidwright.held_back import Restraints
 from bidwright.notices import fallen_from
 from controller.front import Controller, Proposal
-from filters.gate import Gate
+from filters.gate import Gate, Judgement
 from filters.verdicts import gather
 from intents.bounds import unguarded_bids
 from intents.rules import Rule
@@ -32,17 +32,21 @@ class Decided:
     verdicts: pl.DataFrame
 
 
+def judged(gate: Gate, controller: Controller, proposed: Integers) -> Judgement:
+    return gate.judge(
+        proposed.astype(np.float64),
+        proposed != gate.plan.account.bids,
+        controller.outlook(proposed, gate.plan.running),
+        controller.outlook(gate.fallback, gate.fallback_running),
+    )
+
+
 def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | None) -> Decided:
     """`earlier_changes` are those of a run since which nothing is new. Only they are proposed again."""
     plan, account = gate.plan, gate.plan.account
     proposal = controller.propose()
     proposed = proposal.bids if earlier_changes is None else _still_to_make(gate, earlier_changes)
-    judgement = gate.judge(
-        proposed.astype(np.float64),
-        proposed != account.bids,
-        controller.outlook(proposed, plan.running),
-        controller.outlook(gate.fallback, gate.fallback_running),
-    )
+    judgement = judged(gate, controller, proposed)
     bids = judgement.bids
     before, after = (
         controller.outlook(account.bids, plan.running_before),

@@ -105,7 +105,7 @@ def _read_cases(path: Path) -> Iterator[_Case]:
                 case = _Case.model_validate_json(line)
                 GoalSet.model_validate({"goals": case.expect.intents})
             except ValidationError as invalid:
-                cause = describe_problem(invalid.errors()[0]).cause
+                cause = describe_problem(invalid.errors()[0]).cause.removeprefix("the goal: ")
                 remedy = "A case is a JSON object with id, turns, expect.outcome and expect.intents."
                 raise Refusal(cause, remedy, place=f"line {number}") from invalid
             yield case

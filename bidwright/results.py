@@ -334,6 +334,35 @@ class Evaluation(AccountResult):
     cases: list[CaseResult]
 
 
+class BidderScore(Result):
+    """`interval` is half the width of the 95% interval. Only Bidwright forecasts, and so has `*_covered`."""
+
+    bidder: str
+    share_of_oracle: Rounded
+    interval: Rounded | None
+    spend: Rounded
+    sales: Rounded
+    highest_use_of_limit: Rounded | None
+    spend_covered: Rounded | None
+    sales_covered: Rounded | None
+    weekly_spend: list[Rounded]
+    weekly_sales: list[Rounded]
+
+
+class Simulation(AccountResult):
+    """Without a `limit`, each seed drew its own."""
+
+    market: str
+    goal: str
+    limit: Rounded | None
+    targets: int
+    weeks: int
+    seed: int
+    seeds: int
+    bidders: list[BidderScore]
+    chart: str | None = None
+
+
 class Demo(AccountResult):
     folder: str
     run: RunReport

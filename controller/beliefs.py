@@ -1,6 +1,6 @@
 """Step 1: everything the controller believes about its targets, and the curves that follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -9,10 +9,12 @@ from controller.auction import read_off
 from controller.conversion import Conversion, infer_conversion
 from controller.evidence import TINY, Evidence, batched, sum_by
 from controller.landscape import Landscape, budget_use, infer_landscape
+from controller.parts import DEFAULT_PARTS, Parts
 
 # Spend meets a campaign's budget softly, since busy days run out before quiet ones do.
-_BUDGET_SHARPNESS = 8.0
+_BUDGET_SHARPNESS = 5.0
 _HIGHEST_BUDGET_USE = 0.98
+_ACCOUNT_HALF_LIFE_DAYS, _ACCOUNT_PRIOR_CLICKS = 5.0, 100.0
 _MOVES, _MOVE_REACH = 17, 1.0
 _SHIFT_AGES = (7.0, 14.0)
 _WEEKLY_NOISE, _SHIFT_SIZE, _ODDS_AGAINST_SHIFT, _SHIFT_PRIOR_CLICKS = 0.2, 0.6, 12.0, 8.0
@@ -29,6 +31,19 @@ class Beliefs:
     served: Tensor
     moved: Tensor  # (target,) the chance that its market has lately shifted
 
+    def rows(self, targets: Tensor) -> "Beliefs":
+        def of(record: Conversion | Landscape) -> dict[str, Tensor]:
+            return {name: value[targets] for name, value in vars(record).items() if value.dim()}
+
+        return Beliefs(
+            replace(self.conversion, **of(self.conversion)),
+            replace(self.landscape, **of(self.landscape)),
+            self.current_bid[targets],
+            self.campaign[targets],
+            self.served,
+            self.moved[targets],
+        )
+
     def at(self, bids: Tensor) -> tuple[Tensor, Tensor]:
         """Expected clicks and spend a day at (target, bid) bids."""
 
@@ -42,12 +57,13 @@ class Beliefs:
         return clicks, spend
 
 
-def form_beliefs(evidence: Evidence) -> Beliefs:
+def form_beliefs(evidence: Evidence, parts: Parts = DEFAULT_PARTS) -> Beliefs:
     use = budget_use(evidence).clamp(max=_HIGHEST_BUDGET_USE)
     unconstrained = 1 - use**_BUDGET_SHARPNESS
-    landscape = infer_landscape(evidence, unconstrained)
+    landscape = infer_landscape(evidence, unconstrained, parts)
     moved, factor = batched(lambda rows: _shift(evidence.rows(rows), landscape, rows), use)
     landscape.clicks_by_shape.mul_(factor.unsqueeze(-1))
+    landscape = _calibrated(landscape, evidence)
     return Beliefs(
         conversion=infer_conversion(evidence),
         landscape=landscape,
@@ -55,6 +71,26 @@ def form_beliefs(evidence: Evidence) -> Beliefs:
         campaign=evidence.campaign,
         served=_served(evidence, landscape, unconstrained),
         moved=moved,
+    )
+
+
+def _calibrated(landscape: Landscape, evidence: Evidence) -> Landscape:
+    """Scale all curves to the account's latest days: demand moves together, and shrinkage does not add up."""
+    if not _ACCOUNT_HALF_LIFE_DAYS:
+        return landscape
+    weight = evidence.reliability * evidence.recency(_ACCOUNT_HALF_LIFE_DAYS) * evidence.running.unsqueeze(-1)
+    fitted = batched(lambda rows: landscape.at(evidence.bid[rows], rows), weight)
+    clicks, spend = ((each * weight).sum(dtype=torch.float64) for each in (evidence.clicks, evidence.spend))
+    for_clicks, for_spend = ((each * evidence.days * weight).sum(dtype=torch.float64) for each in fitted)
+    trust = clicks / (clicks + _ACCOUNT_PRIOR_CLICKS)
+    volume, money = (
+        ((seen + TINY) / (expected + TINY)) ** trust
+        for seen, expected in ((clicks, for_clicks), (spend, for_spend))
+    )
+    return replace(
+        landscape,
+        clicks_by_shape=landscape.clicks_by_shape * volume,
+        price_level=landscape.price_level * money / volume,
     )
 
 

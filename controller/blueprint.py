@@ -8,8 +8,9 @@ from torch import Tensor
 
 from controller.beliefs import Beliefs
 from controller.evidence import TINY, batched, pick
-from controller.forecast import deviation, expect
+from controller.forecast import HORIZON_DAYS, deviation, expect
 from controller.leash import leash_types, log_anchor
+from controller.parts import DEFAULT_PARTS, Parts
 from controller.pikl import mixed_policy
 from controller.prices import Menu, Pools, solve_prices
 from controller.rounding import choose
@@ -18,7 +19,7 @@ _STEPS_EACH_WAY = 10
 _SMALLEST_CHANGE = 0.03
 # The landscape is not trusted further than this above the bid in force, whatever the limits allow.
 _FURTHEST_RAISE = 2.0
-_MARGIN_DEVIATIONS, _WIDEST_MARGIN, _DOUBT_DEVIATIONS = 0.25, 0.04, 0.7
+_RESERVE_DEVIATIONS, _WEEKS_TO_SAVE, _WIDEST_MARGIN, _DOUBT_DEVIATIONS = 1.0, 3, 0.04, 0.7
 # A ceiling out of reach is priced far below the top, so that a budget still outweighs it.
 _TOP_PRICE, _UNREACHABLE_CEILING_PRICE = 1e4, 1e2
 
@@ -32,6 +33,7 @@ class Problem:
         has_objective: bool. Without one the bid stays, unless a pool needs it cut.
         lowest, highest: the legal range of the bid.
         lowest_ever, highest_ever: the range that later runs could reach, step by step.
+        banked: (pool,) money left unspent under each limit so far.
     """
 
     worth: Tensor
@@ -43,22 +45,49 @@ class Problem:
     highest_ever: Tensor
     pools: Pools
     tick: float
+    banked: Tensor | float = 0.0
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each target's options, and what holds it near its anchor.
+
+    Attributes:
+        grid, anchor, allowed: (target, option) whole ticks, log weights and bools.
+        stake: (target,) its spend a day.
+        leashes, belief: (target, type) each λ and its weight. `leash` (target, 1) is their harmonic mean.
+    """
+
+    grid: Tensor
+    menu: Menu
+    anchor: Tensor
+    allowed: Tensor
+    stake: Tensor
+    leashes: Tensor
+    belief: Tensor
+    leash: Tensor
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    """Bids are (target,) whole ticks.
-
-    Attributes:
-        prices: (pool,) the dual prices. A positive one means that its goal binds.
-        unpriced: the bid that the objective alone would choose within the legal range.
-        least_usage: (pool,) the lowest usage that steps over later runs could reach.
+    """Attributes:
+    choice: (target,) an option in `table`.
+    prices: (pool,) the dual prices. A positive one means that its goal binds.
+    aims: the pools, with their limits less the margin for error.
+    unpriced: (target,) the bid that the objective alone would choose within the legal range, in ticks.
+    least_usage: (pool,) the lowest usage that steps over later runs could reach.
     """
 
-    bids: Tensor
+    table: Table
+    choice: Tensor
     prices: Tensor
+    aims: Pools
     unpriced: Tensor
     least_usage: Tensor
+
+    @property
+    def bids(self) -> Tensor:
+        return pick(self.table.grid, self.choice)
 
 
 def grid_of_bids(start: Tensor, lowest: Tensor, highest: Tensor, steps: int = _STEPS_EACH_WAY) -> Tensor:
@@ -84,13 +113,13 @@ def _start(beliefs: Beliefs, problem: Problem, lowest: Tensor, highest: Tensor) 
     return (beliefs.current_bid / problem.tick).round().clamp(lowest, highest)
 
 
-def draw_blueprint(beliefs: Beliefs, problem: Problem, leash_scale: float = 1.0) -> Blueprint:
+def draw_blueprint(beliefs: Beliefs, problem: Problem, parts: Parts = DEFAULT_PARTS) -> Blueprint:
     start = _start(beliefs, problem, problem.lowest, problem.highest)
     grid = grid_of_bids(start, problem.lowest, problem.highest.minimum((start * _FURTHEST_RAISE).ceil()))
     menu, pools = _menu(beliefs, problem, grid), problem.pools
     # The floor keeps a target with next to no money at stake from being moved for next to nothing.
     stake = menu.spend[:, 0] + 1e-3 * menu.spend[:, 0].mean() + 1e-6 * problem.tick
-    leashes, belief = leash_types(stake, beliefs.moved, leash_scale)
+    leashes, belief = leash_types(stake, beliefs.moved, parts)
     leash = 1 / (belief / leashes).sum(dim=-1, keepdim=True)
     anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
 
@@ -109,17 +138,21 @@ def draw_blueprint(beliefs: Beliefs, problem: Problem, leash_scale: float = 1.0)
         return batched(scores, grid)[0]
 
     no_prices = torch.zeros_like(pools.limit)
-    unpriced = pick(grid, policy_scores(no_prices, torch.ones_like(grid, dtype=torch.bool)).argmax(dim=-1))
-    if not len(pools.limit):
-        return Blueprint(unpriced, no_prices, unpriced, no_prices)
-
+    everything = torch.ones_like(grid, dtype=torch.bool)
+    choice = policy_scores(no_prices, everything).argmax(dim=-1)
+    unpriced = pick(grid, choice)
     # A limit is never a reason to spend more.
-    allowed = grid <= unpriced.unsqueeze(-1)
+    allowed = grid <= unpriced.unsqueeze(-1) if len(pools.limit) else everything
+    table = Table(grid, menu, anchor, allowed, stake, leashes, belief, leash)
+    if not len(pools.limit):
+        return Blueprint(table, choice, no_prices, pools, unpriced, no_prices)
+
     regularised = replace(menu, value=(menu.value + leash * anchor).masked_fill(~allowed, -torch.inf))
     least = regularised.least_usage(pools)
     reachable = least < pools.limit
     is_budget = ~pools.allowance.any(dim=-1)
-    aim = _aim(beliefs, problem, start, is_budget).maximum(least.lerp(pools.limit, 0.1))
+    aim = _aim(beliefs, problem, start, is_budget) if parts.margin else pools.limit - 1e-5 * pools.limit.abs()
+    aim = aim.maximum(least.lerp(pools.limit, 0.1))
     pools = replace(pools, limit=torch.where(reachable, aim, pools.limit))
     highest = torch.where(reachable | is_budget, _TOP_PRICE, _UNREACHABLE_CEILING_PRICE).double()
 
@@ -131,7 +164,7 @@ def draw_blueprint(beliefs: Beliefs, problem: Problem, leash_scale: float = 1.0)
     least_ever = (
         least if reachable.all() else least.minimum(_widest_menu(beliefs, problem)[1].least_usage(pools))
     )
-    return Blueprint(pick(grid, choice), prices, unpriced, least_ever)
+    return Blueprint(table, choice, prices, pools, unpriced, least_ever)
 
 
 def _aim(beliefs: Beliefs, problem: Problem, start: Tensor, is_budget: Tensor) -> Tensor:
@@ -139,7 +172,9 @@ def _aim(beliefs: Beliefs, problem: Problem, start: Tensor, is_budget: Tensor) -
     pools, now = problem.pools, expect(beliefs, start * problem.tick, problem.running)
     spread = deviation(beliefs, now, now, pools.member, -pools.allowance / beliefs.conversion.rate)
     spend, usage = pools.member @ now.spend, pools.usage(now.clicks, now.spend)
-    margin = (_MARGIN_DEVIATIONS * spread).minimum(_WIDEST_MARGIN * spend) / (spend + TINY)
+    # The margin builds a reserve against a bad week, and is not taken again once the reserve is there.
+    wanting = (_RESERVE_DEVIATIONS * spread - problem.banked / HORIZON_DAYS).clamp(min=0)
+    margin = (wanting / _WEEKS_TO_SAVE).minimum(_WIDEST_MARGIN * spend) / (spend + TINY) + 1e-5
     # Spend that is on course to stay under a budget is not cut to make room for the margin.
     on_course = torch.where(usage <= pools.limit, 1.0001 * usage, 0).minimum(0.99999 * pools.limit)
     budget = (pools.limit * (1 - margin)).maximum(on_course)
@@ -162,7 +197,7 @@ def wanted_bids(beliefs: Beliefs, problem: Problem, prices: Tensor, floor: float
     highest = torch.where(problem.has_objective, start * _FURTHEST_RAISE, start)
     grid = grid_of_bids(start, (start / 4).round().clamp(min=floor), highest)
     menu = _menu(beliefs, problem, grid)
-    leashes, belief = leash_types(menu.spend[:, 0] + TINY, beliefs.moved, 1.0)
+    leashes, belief = leash_types(menu.spend[:, 0] + TINY, beliefs.moved, DEFAULT_PARTS)
     anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
     value = menu.value + anchor / (belief / leashes).sum(dim=-1, keepdim=True)
     unpriced = pick(grid, value.argmax(dim=-1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from controller.clusters import cluster_factors
 from controller.evidence import TINY, Evidence
 from controller.pooling import Prior, beta_binomial, informative, log_normal_mean, pooled_prior
 
@@ -34,9 +35,18 @@ def infer_conversion(evidence: Evidence) -> Conversion:
     # A recent click counts only as far as its orders have had time to arrive.
     clicks = torch.maximum((evidence.clicks * evidence.arrived) @ weight, orders)
     groups = [evidence.ad_group, evidence.product]
-    pool = pooled_prior(
-        orders, clicks, groups, root=(_USUAL_RATE, 12), usual_strength=80, likelihood=beta_binomial
-    )
+
+    def pooled(trials: Tensor) -> Prior:
+        return pooled_prior(
+            orders, trials, groups, root=(_USUAL_RATE, 12), usual_strength=80, likelihood=beta_binomial
+        )
+
+    pool = pooled(clicks)
+    if evidence.clusters.any():
+        # Pooled again, so that an ad group is not blamed for holding keywords that are poor everywhere.
+        factor = cluster_factors(orders, clicks, pool, evidence.clusters)
+        pool = pooled((clicks * factor).maximum(orders))
+        pool = Prior((pool.mean * factor).clamp(max=0.95), pool.strength / factor)
     rate, variance = _with_duds(orders, clicks, pool)
 
     typical = _typical_order(evidence, orders, sales)

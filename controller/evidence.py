@@ -24,6 +24,7 @@ class Evidence:
         uplift: (target,) the usual ratio of effective bid to bid, and `max_uplift` the highest.
         price: (target,) the advertised product's price, NaN if unknown.
         product: (target,) group numbers from 0, as are `ad_group` and `campaign`.
+        clusters: (target, slot) numbers of groups that cut across those, with 0 for none.
         campaign_budget: (target,) its campaign's daily budget, infinite if unknown.
         running: (target,) bool, whether it can spend now.
     """
@@ -47,6 +48,7 @@ class Evidence:
     product: Tensor
     ad_group: Tensor
     campaign: Tensor
+    clusters: Tensor
     campaign_budget: Tensor
     running: Tensor
 

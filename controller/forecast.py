@@ -8,7 +8,7 @@ from torch import Tensor
 from controller.beliefs import Beliefs
 from controller.evidence import TINY
 
-_HORIZON_DAYS = 7
+HORIZON_DAYS = 7
 _CLICK_OVERDISPERSION = 2.0
 _ORDER_OVERDISPERSION = 1.2
 # Relative swings that hit a whole account in one week, and one target alone.
@@ -47,8 +47,8 @@ def deviation(
     change = total - per_spend * before.spend - per_order * before.orders
     level_error = _CLICK_OVERDISPERSION / (beliefs.landscape.recent_clicks + 4) + _TARGET_DRIFT**2
     own = (
-        total**2 * (_CLICK_OVERDISPERSION / (_HORIZON_DAYS * after.clicks + TINY) + level_error)
-        + per_order**2 * after.orders * _ORDER_OVERDISPERSION / _HORIZON_DAYS
+        total**2 * (_CLICK_OVERDISPERSION / (HORIZON_DAYS * after.clicks + TINY) + level_error)
+        + per_order**2 * after.orders * _ORDER_OVERDISPERSION / HORIZON_DAYS
         + (per_order * after.clicks) ** 2 * conversion.rate_variance
         + (_RESPONSE_ERROR * change) ** 2
     )

@@ -1,5 +1,6 @@
 """The controller's one door: an account and its goals in, bids and forecasts out."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ad_account.clusters import clusters_of
 from ad_account.columns import Floats, Integers, Mask
 from ad_account.errors import Refusal
 from ad_account.forecast import Forecast, Outlook, Range
@@ -17,7 +19,9 @@ from controller.beliefs import form_beliefs
 from controller.blueprint import Problem, draw_blueprint, frontier, wanted_bids
 from controller.evidence import TINY, Evidence
 from controller.forecast import Results, deviation, eighty_percent_range, expect
+from controller.parts import DEFAULT_PARTS, Parts
 from controller.prices import Pools
+from controller.tiers import refined_bids
 from intents.bounds import narrow
 from intents.plan import Plan
 from intents.pools import Pool, pools_of
@@ -65,21 +69,25 @@ def _choose_device(name: str) -> str:
 class Controller:
     """Beliefs about one account on one day, and the bids and forecasts that follow from them."""
 
-    def __init__(self, plan: Plan, device: str) -> None:
+    def __init__(self, plan: Plan, device: str, parts: Parts = DEFAULT_PARTS) -> None:
+        self._parts = parts
         self._plan, self.device, self._tick = plan, _choose_device(device), plan.account.marketplace.tick
         self._bounds = our_bounds(plan)
-        self._beliefs = form_beliefs(self._evidence())
+        self._beliefs = form_beliefs(self._evidence, parts)
 
     def propose(self) -> Proposal:
         """Bids within limits worked out from the goals, apart from the filters that will judge them."""
         problem, legal = self._problem, narrow(self._bounds)
-        blueprint = draw_blueprint(self._beliefs, problem)
+        blueprint = draw_blueprint(self._beliefs, problem, self._parts)
+        refined = refined_bids(
+            self._evidence, self._beliefs, problem, blueprint, self._parts, self._generator()
+        )
         wanted = wanted_bids(
             self._beliefs, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
         )
         prices = blueprint.prices.float()
         cost = problem.has_objective + prices @ problem.pools.member
-        bids, free = legal.nearest(self._micros(blueprint.bids)), self._micros(wanted)
+        bids, free = legal.nearest(self._micros(refined)), self._micros(wanted)
         stopped = np.where(free > bids, bids == legal.highest, bids == legal.lowest)
         return Proposal(
             bids=bids,
@@ -130,7 +138,7 @@ class Controller:
 
     @cached_property
     def _problem(self) -> Problem:
-        plan, worth = self._plan, worth_of(self._plan)
+        plan, worth, pools = self._plan, worth_of(self._plan), pools_of(self._plan)
         legal, lasting = (
             narrow(self._bounds),
             narrow([bound for bound in self._bounds if bound.rule not in _PASSING]),
@@ -149,7 +157,8 @@ class Controller:
             highest=self._ticks(legal.highest),
             lowest_ever=self._ticks(lasting.lowest),
             highest_ever=self._ticks(lasting.highest),
-            pools=self._pools(pools_of(plan)),
+            pools=self._pools(pools),
+            banked=self._tensor(np.array([pool.banked for pool in pools], np.float32)),
             tick=self._tick / MICROS,
         )
 
@@ -164,6 +173,7 @@ class Controller:
         )
         return expect(self._beliefs, self._tensor(usable / MICROS), self._tensor(running))
 
+    @cached_property
     def _evidence(self) -> Evidence:
         account, history = self._plan.account, self._plan.history
         # Days without stock say nothing about the target.
@@ -174,7 +184,7 @@ class Controller:
         columns = observed | {
             "age": history.edges[-1] - (history.edges[:-1] + history.edges[1:]) / 2,
             "reliability": history.reliability,
-            "arrived": history.arrived,
+            "arrived": history.arrived if self._parts.late_orders else np.ones_like(history.arrived),
             "bid": history.bid,
             "bid_certainty": history.bid_certainty,
             "current_bid": account.bids / MICROS,
@@ -184,10 +194,16 @@ class Controller:
             "product": account.groups("product"),
             "ad_group": account.groups("ad_group_id"),
             "campaign": account.groups("campaign_id"),
+            "clusters": clusters_of(account) * self._parts.clusters,
             "campaign_budget": np.nan_to_num(account.floats("daily_budget") / MICROS, nan=np.inf) + TINY,
             "running": self._plan.running_before,
         }
         return Evidence(**{name: self._tensor(values) for name, values in columns.items()})
+
+    def _generator(self) -> torch.Generator:
+        """Seeded by the run's inputs, so that the same inputs give the same bids."""
+        content = (self._plan.account.bids, self._plan.history.total("clicks"))
+        return torch.Generator().manual_seed(zlib.crc32(b"".join(each.tobytes() for each in content)))
 
     def _pools(self, pools: Sequence[Pool]) -> Pools:
         shape, conversion = (len(pools), len(self._plan.account)), self._beliefs.conversion

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from controller.auction import OWN_BID_SHARES, POSITIONS, WIDTHS, Shapes, locate, onto_knots, read_off, shapes
 from controller.evidence import TINY, Evidence, batched, sum_by
+from controller.parts import Parts
 from controller.pikl import softmax
 from controller.pooling import beta_binomial, log_normal_mean, pooled_prior
 
@@ -14,7 +15,7 @@ _LEVEL_HALF_LIFE_DAYS = 10.0
 _SHAPE_HALF_LIFE_DAYS = 45.0
 _WIDTH_PRIOR = (0.12, 0.22, 0.3, 0.24, 0.12)
 _MEAN_POSITIONS = (-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0)
-_POSITION_SPREAD = 1.3
+_POSITION_SPREADS = (0.6, 0.9, 1.4)
 # Relative noise in a span's traffic that more clicks do not average away.
 _SPAN_NOISE = 0.2
 # Targets are not independent and no shape is exact, so the account's evidence counts for less.
@@ -52,7 +53,7 @@ class Landscape:
         )
 
 
-def infer_landscape(evidence: Evidence, unconstrained: Tensor) -> Landscape:
+def infer_landscape(evidence: Evidence, unconstrained: Tensor, parts: Parts) -> Landscape:
     """`unconstrained` is (target,), 0 to 1: how freely its campaign's budget lets traffic follow the bid."""
     table = shapes(evidence.days.device)
     exposure = evidence.days * evidence.reliability * evidence.recency(_SHAPE_HALF_LIFE_DAYS) + TINY
@@ -67,7 +68,7 @@ def infer_landscape(evidence: Evidence, unconstrained: Tensor) -> Landscape:
         return traffic + _price_fit(part, place, reference[rows], own_bid_shares, table)
 
     busiest = evidence.clicks.sum(dim=-1).argsort(descending=True, stable=True)[:_TARGETS_FOR_ACCOUNT_FIT]
-    rules = reference.new_tensor(OWN_BID_SHARES)
+    rules = reference.new_tensor(OWN_BID_SHARES if parts.pricing_rule else OWN_BID_SHARES[:1])
     log_prior, own_bid_share = _account_posterior(likelihoods(busiest, rules), rules)
     usual_impressions = evidence.impressions.sum() / evidence.days.sum().clamp(min=1) + TINY
 
@@ -144,20 +145,23 @@ def _price_fit(
 
 
 def _account_posterior(fit: Tensor, own_bid_shares: Tensor) -> tuple[Tensor, Tensor]:
-    """Weigh each width, pricing rule and mean position by a (pricing rule, target, shape) fit.
+    """Weigh widths, pricing rules and spreads of positions by a (pricing rule, target, shape) fit.
 
     Returns the (shape,) log prior that this gives every target, and the expected pricing rule.
     """
-    positions, means, width_prior = (
-        fit.new_tensor(values) for values in (POSITIONS, _MEAN_POSITIONS, _WIDTH_PRIOR)
-    )
+    positions, width_prior = fit.new_tensor(POSITIONS), fit.new_tensor(_WIDTH_PRIOR)
+    means, spreads = torch.cartesian_prod(
+        fit.new_tensor(_MEAN_POSITIONS), fit.new_tensor(_POSITION_SPREADS)
+    ).T
     spacing = torch.gradient(positions)[0].log()
-    position_prior = (spacing - 0.5 * ((positions - means.unsqueeze(-1)) / _POSITION_SPREAD) ** 2).softmax(
-        dim=-1
-    )
+    position_prior = (
+        spacing - 0.5 * ((positions - means.unsqueeze(-1)) / spreads.unsqueeze(-1)) ** 2
+    ).softmax(dim=-1)
     by_width = softmax(fit).view(*fit.shape[:-1], len(WIDTHS), len(POSITIONS))
     scale = fit.logsumexp(dim=-1).double().sum(dim=-1).view(-1, 1, 1)
-    support = (by_width @ position_prior.T + 1e-20).log().double().sum(dim=1) + scale  # (rule, width, mean)
+    support = (by_width @ position_prior.T + 1e-20).log().double().sum(
+        dim=1
+    ) + scale  # (rule, width, position prior)
     joint = (
         (_ACCOUNT_TEMPERING * support + width_prior.log().unsqueeze(-1) - 0.5 * means**2).flatten().softmax(0)
     )

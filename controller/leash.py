@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from controller.parts import Parts
+
 # Types of leash, as shares of the target's own daily spend, and how likely each is in each regime.
 _LEASHES = (0.005, 0.015, 0.045)
 _IF_STABLE = (0.1, 0.4, 0.5)
@@ -12,10 +14,11 @@ _ANCHOR_SPREAD = 0.2
 _INERTIA = 0.25
 
 
-def leash_types(stake: Tensor, moved: Tensor, scale: float) -> tuple[Tensor, Tensor]:
-    """(target, type) leashes in money, and the belief over them. `scale` multiplies every leash."""
-    leashes, stable, shifted = (stake.new_tensor(values) for values in (_LEASHES, _IF_STABLE, _IF_MOVED))
-    return scale * stake.unsqueeze(-1) * leashes, stable.lerp(shifted, moved.unsqueeze(-1))
+def leash_types(stake: Tensor, moved: Tensor, parts: Parts) -> tuple[Tensor, Tensor]:
+    """(target, type) leashes in money, and the belief over them."""
+    types = (_LEASHES, _IF_STABLE, _IF_MOVED) if parts.leash_mixture else (_LEASHES[1:2], (1.0,), (1.0,))
+    leashes, stable, shifted = map(stake.new_tensor, types)
+    return parts.leash * stake.unsqueeze(-1) * leashes, stable.lerp(shifted, moved.unsqueeze(-1))
 
 
 def log_anchor(bids: Tensor, start: Tensor, past_bid: Tensor) -> Tensor:

@@ -25,7 +25,10 @@ _DEEPEST_CEILING_WIN_BACK, _DEEPEST_CAP_WIN_BACK = 0.3, 0.5
 
 @dataclass(frozen=True)
 class Pool:
-    """Over `targets`, a day's spend may not exceed `per_day + per_sale * sales + per_order * orders`."""
+    """Over `targets`, a day's spend may not exceed `per_day + per_sale * sales + per_order * orders`.
+
+    `banked` is the money left unspent under the limit since it was set, which can absorb a bad week.
+    """
 
     reach: Reach
     targets: Mask
@@ -35,6 +38,7 @@ class Pool:
     per_order: float = 0.0
     note: str = ""
     overspent: bool = False
+    banked: float = 0.0
 
     @property
     def is_budget(self) -> bool:
@@ -115,7 +119,7 @@ def _ceiling(
     overshoot = total(spend - per_sale * sales - per_order * orders, targets)
     rate = recent_daily_spend(plan, targets)
     if overshoot <= 0 or rate <= 0:
-        return Pool(reach, targets, stated, per_sale=per_sale, per_order=per_order)
+        return Pool(reach, targets, stated, per_sale=per_sale, per_order=per_order, banked=max(-overshoot, 0))
     tighter = min(overshoot / (_CEILING_WIN_BACK_DAYS * rate), _DEEPEST_CEILING_WIN_BACK)
     note = (
         f"{tighter:.0%} tighter for now, to win back "
@@ -140,7 +144,14 @@ def _daily_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
         f"{reach.since}"
     )
     allowance = cap - min(overshoot / HORIZON_DAYS, _DEEPEST_CAP_WIN_BACK * cap)
-    return Pool(reach, reach.targets, cap, allowance, note=note if overshoot else "")
+    return Pool(
+        reach,
+        reach.targets,
+        cap,
+        allowance,
+        note=note if overshoot else "",
+        banked=max(cap * days - spent, 0),
+    )
 
 
 def _period_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:

@@ -1,8 +1,12 @@
 from dataclasses import replace
+from datetime import date, timedelta
 
+import polars as pl
 import pytest
 import torch
 
+from ad_account.lag import learn_lag
+from ad_account.records import DailyReport
 from benchmarks.synthetic import random_evidence
 from controller.beliefs import form_beliefs
 from controller.conversion import infer_conversion
@@ -25,6 +29,7 @@ def evidence(clicks, orders=None, bid=None, **others):
         "current_bid": bid[:, -1],
         "spend": 0.8 * bid * clicks,
         "price": 30 * torch.ones(len(clicks)),
+        "clusters": torch.zeros(len(clicks), 1, dtype=torch.long),
     }
     return replace(random_evidence(len(clicks), 0, clicks.shape[1]), **fields | others)
 
@@ -68,7 +73,9 @@ def test_recent_clicks_count_only_as_far_as_their_orders_have_arrived():
 @pytest.mark.parametrize("elasticity", [0.7, 2.0, 5.0])
 def test_the_landscape_learns_how_clicks_answer_to_bids(elasticity):
     bid = (0.12 * torch.randn(300, 8, generator=torch.Generator().manual_seed(1))).exp()
-    beliefs = form_beliefs(evidence(draw(bid**elasticity, torch.tensor(50.0)), bid=bid))
+    seen = draw(bid**elasticity, torch.tensor(50.0))
+    # Near first price, what clicks cost says nothing of rivals, so only the traffic can teach.
+    beliefs = form_beliefs(evidence(seen, bid=bid, spend=0.98 * bid * seen))
     clicks, _ = beliefs.at(torch.tensor([0.95, 1.05]).expand(300, 2))
     assert float(clicks.sum(dim=0).log().diff() / 0.1) == pytest.approx(elasticity, rel=0.3)
 
@@ -106,3 +113,34 @@ def test_the_range_is_that_of_a_gamma():
     assert eighty_percent_range(torch.tensor(100.0), torch.tensor(50.0)).tolist() == pytest.approx(
         [43.6, 100, 167.0], rel=0.01
     )
+
+
+def test_a_word_that_converts_badly_elsewhere_lowers_a_new_keywords_rate():
+    clicks, cheap = torch.full((400, 1), 100.0), torch.arange(400) % 10 == 0
+    clicks[:2] = 0
+    orders = draw(torch.where(cheap, 0.03, 0.12).unsqueeze(-1), clicks)
+    by_word, by_chance = 1 + cheap.long().unsqueeze(-1), 1 + torch.arange(400).unsqueeze(-1) % 7
+
+    telling, idle = (
+        infer_conversion(evidence(clicks, orders, clusters=each)).rate for each in (by_word, by_chance)
+    )
+
+    assert telling[0] < 0.5 * telling[1]
+    assert idle[0] == pytest.approx(idle[1].item(), rel=0.05)
+
+
+def test_the_lag_is_learned_from_days_that_two_reports_share():
+    def report(end, shares, clicks=5000):
+        days = [date(2026, 3, end) - timedelta(back) for back in range(10)]
+        rows = pl.DataFrame(
+            {"day": days, "clicks": clicks, "orders": [round(400 * share) for share in [*shares, *[1] * 4]]}
+        )
+        return DailyReport(start=days[-1], end=days[0], attribution_days=7, rows=rows)
+
+    slow, prompt = [0.4, 0.58, 0.72, 0.82, 0.9, 0.96], [1] * 6
+    prior = learn_lag([report(14, slow)], 7)
+
+    assert prior[1] == pytest.approx(0.75, abs=0.03)
+    assert learn_lag([report(14, slow), report(21, slow)], 7)[1:7].tolist() == pytest.approx(slow, abs=0.04)
+    assert learn_lag([report(14, prompt), report(21, prompt)], 7)[1] > 0.98
+    assert learn_lag([report(14, slow), report(21, slow, clicks=9000)], 7).tolist() == prior.tolist()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from controller.leash import leash_types
+from controller.parts import DEFAULT_PARTS
 from controller.pikl import Hedge, anchored_policy, mixed_policy
 
 ANCHOR = torch.tensor([0.5, 0.3, 0.2], dtype=torch.float64)
@@ -75,7 +76,9 @@ def test_no_value_unlocks_a_forbidden_bid(values, leash):
 
 
 def test_a_target_whose_market_has_moved_is_let_go():
-    leashes, belief = leash_types(stake=torch.tensor([10.0, 10.0]), moved=torch.tensor([0.0, 1.0]), scale=1)
+    leashes, belief = leash_types(
+        stake=torch.tensor([10.0, 10.0]), moved=torch.tensor([0.0, 1.0]), parts=DEFAULT_PARTS
+    )
     gain, log_anchor = torch.tensor([0.0, 0.15]).expand(2, 2), torch.tensor([0.0, -1.0]).expand(2, 2)
     policy = mixed_policy(gain, log_anchor, leashes, belief, torch.ones(2, 2, dtype=torch.bool))
     assert policy.argmax(dim=-1).tolist() == [0, 1]

@@ -9,6 +9,7 @@ from benchmarks.synthetic import overlapping_goals, random_evidence
 from controller import blueprint
 from controller.beliefs import form_beliefs
 from controller.forecast import expect
+from controller.parts import Parts
 from controller.prices import Menu, Pools, solve_prices
 from controller.rounding import choose
 
@@ -38,13 +39,13 @@ def solve(menu, pools):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_as_the_leash_goes_to_zero_the_blueprint_is_within_a_percent_of_the_optimum(seed, monkeypatch):
-    for margin in ("_MARGIN_DEVIATIONS", "_DOUBT_DEVIATIONS"):
+    for margin in ("_RESERVE_DEVIATIONS", "_DOUBT_DEVIATIONS"):
         monkeypatch.setattr(blueprint, margin, 0.0)
     beliefs = form_beliefs(random_evidence(30, seed))
     problem = overlapping_goals(beliefs)
     pools = problem.pools
 
-    bids = blueprint.draw_blueprint(beliefs, problem, leash_scale=1e-4).bids
+    bids = blueprint.draw_blueprint(beliefs, problem, Parts(leash=1e-4)).bids
 
     clicks, spend = beliefs.at(
         blueprint.grid_of_bids((100 * beliefs.current_bid).round(), problem.lowest, problem.highest) / 100
@@ -95,7 +96,7 @@ def test_a_longer_leash_moves_bids_less():
     beliefs = form_beliefs(random_evidence(300, seed=1))
     problem = overlapping_goals(beliefs)
     moved = [
-        (blueprint.draw_blueprint(beliefs, problem, scale).unpriced / 100 / beliefs.current_bid)
+        (blueprint.draw_blueprint(beliefs, problem, Parts(leash=scale)).unpriced / 100 / beliefs.current_bid)
         .log()
         .abs()
         .mean()

@@ -365,6 +365,48 @@ def export(
     _show(_open(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
 
 
+@app.command()
+def simulate(
+    bidder: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="bidwright, adlabs, shrunk-rpc, rpc, steps or hold. May be repeated."
+        ),
+    ] = None,
+    market: Annotated[
+        str, typer.Option(metavar="NAME", help="gentle, steep, sparse, or account for one fitted to yours.")
+    ] = "gentle",
+    goal: Annotated[str, typer.Option(metavar="KIND", help="acos, budget or profit.")] = "acos",
+    limit: Annotated[
+        str | None, typer.Option(metavar="30%", help="The ACOS, or spend a day. Drawn if left out.")
+    ] = None,
+    targets: Annotated[int, typer.Option(metavar="N", help="The size of a preset market.")] = 1500,
+    weeks: Annotated[int, typer.Option(metavar="N", help="Weekly runs in each trial.")] = 10,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Trials, each in a market of its own.")] = 5,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first trial's seed.")] = 0,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Compare bidders in a simulated market."""
+    gc.enable()
+    result = _open(account, today).simulate(
+        *bidder or [],
+        market=market.lower(),
+        goal=goal.lower(),
+        limit=limit,
+        targets=targets,
+        weeks=weeks,
+        seeds=seeds,
+        seed=seed,
+        chart=chart,
+        progress=lambda number, total: print(f"Trial {number} of {total}", file=sys.stderr),
+    )
+    _show(result, as_json)
+
+
 def main() -> None:
     # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
     gc.disable()

@@ -1,5 +1,6 @@
 """Each result of the API as a screen."""
 
+from collections.abc import Iterable
 from functools import singledispatch
 from itertools import groupby
 
@@ -7,10 +8,10 @@ from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import count, listing, percent
 from bidwright import results
 from bidwright.cli import parts
-from bidwright.cli.console import Screen, styled
+from bidwright.cli.console import Cell, Screen, styled
 from bidwright.cli.run_screen import demo_screen, run_screen
 
-_MOST_LISTED = 200
+_MOST_LISTED, _BAR = 200, 16
 
 
 def show(result: results.AccountResult, *, stderr: bool = False) -> None:
@@ -96,6 +97,46 @@ def _evaluation(scores: results.Evaluation, screen: Screen, _: Marketplace) -> N
         f"{scores.slowest_seconds:.1f} s at most.",
         indent=2,
     )
+
+
+@_draw.register
+def _simulation(result: results.Simulation, screen: Screen, market: Marketplace) -> None:
+    where = "a market fitted to your account" if result.account else f"the {result.market} market"
+    limit = (
+        ""
+        if result.limit is None
+        else f" of {percent(result.limit) if result.goal == 'acos' else market.money(result.limit)}"
+    )
+    screen.line(
+        styled(f"Simulated in {where}", "bold"),
+        f": {result.goal} goal{limit}, {count(result.targets, 'target')}, "
+        f"{count(result.weeks, 'week')}, {count(result.seeds, 'trial')}.",
+    )
+    rows: Iterable[list[Cell]] = (
+        [
+            score.bidder,
+            styled("█" * round(_BAR * min(max(score.share_of_oracle, 0), 1)), "cyan"),
+            percent(score.share_of_oracle),
+            f"± {100 * score.interval:.1f}" if score.interval else "",
+            market.money(score.spend),
+            market.money(score.sales),
+            "" if score.highest_use_of_limit is None else percent(score.highest_use_of_limit),
+        ]
+        for score in result.bidders
+    )
+    used = "" if result.goal == "profit" else "most of limit"
+    screen.table(["bidder", "=", ">of oracle", ">95%", ">spend a day", ">sales a day", f">{used}"], rows)
+    scored = "profit" if result.goal == "profit" else "sales, marked down for any overshoot"
+    screen.line(styled(f"The score is {scored}. The oracle knows the true curves.", "dim"))
+    if result.account:
+        screen.line(
+            styled(
+                "The fit uses Bidwright's own beliefs and assumes how rivals behave, so it is no forecast.",
+                "dim",
+            )
+        )
+    if result.chart:
+        screen.line("Wrote ", styled(result.chart, "bold"), ".")
 
 
 @_draw.register

@@ -1,0 +1,33 @@
+"""Which targets are alike across ad groups and products: by match type, and by their keywords' words."""
+
+import numpy as np
+import polars as pl
+
+from ad_account.account import Account
+from ad_account.columns import Integers, folded
+from ad_account.records import KEYWORD_MATCH_TYPES
+
+_WORDS_EACH = 3
+
+
+def clusters_of(account: Account) -> Integers:
+    """(target, slot) cluster numbers, or 0 for none: the sort of target, then its three rarest shared words.
+
+    Rare words say most: in "cheap glass teapot", the product already accounts for "glass" and "teapot".
+    """
+    targets = account.targets.select("match_type", text=folded(pl.col("text"))).with_row_index("row")
+    sort = pl.when(match_type="auto").then("text").otherwise("match_type").rank("dense")
+    words = (
+        targets.filter(pl.col("match_type").is_in(KEYWORD_MATCH_TYPES))
+        .select("row", word=pl.col("text").str.split(" ").list.unique())
+        .explode("word", empty_as_null=False)
+        .with_columns(uses=pl.len().over("word"), cluster=pl.col("word").rank("dense"))
+        .filter(pl.col("uses") > 1)
+        .sort("row", "uses", "cluster")
+        .with_columns(slot=pl.int_range(1, pl.len() + 1).over("row"))
+        .filter(pl.col("slot") <= _WORDS_EACH)
+    )
+    clusters = np.zeros((len(targets), 1 + _WORDS_EACH), np.int64)
+    clusters[:, 0] = targets.select(sort).to_series().to_numpy()
+    clusters[words["row"].to_numpy(), words["slot"].to_numpy()] = words["cluster"].to_numpy()
+    return clusters
