@@ -150,3 +150,26 @@ exports = Table(
     Column("after_import", Integer, ForeignKey("imports.id"), nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False),
 )
+# A pacing model put in force for an account. Without `content`, the shipped one is back in force.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    _id(),
+    _owner("account", index=True),
+    Column("digest", Text),
+    Column("content", LargeBinary),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+# How a run paced each pooled goal. `goal` is the same across runs, and `step` is what the model saw and did.
+paces = Table(
+    "paces",
+    metadata,
+    _owner("run", primary_key=True),
+    Column("goal_number", Integer, primary_key=True),
+    Column("goal", Text, nullable=False),
+    Column("checkpoint", Text, nullable=False),
+    Column("chosen", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("factor", Double, nullable=False),
+    Column("step", JSON, nullable=False),
+)

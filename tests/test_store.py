@@ -33,6 +33,8 @@ def test_every_table_is_append_only(shop):
     Talk(today=TODAY)("acos 25 => efficiency; acos 25")
     for name, table in tables.metadata.tables.items():
         column = table.columns.keys()[-1]
+        if not counts(shop)[name]:
+            shop.sql(f"INSERT INTO {name} VALUES ({', '.join('1' * len(table.columns))})")
         for statement in [f"DELETE FROM {name}", f"UPDATE {name} SET {column} = {column}"]:
             with pytest.raises(sqlite3.IntegrityError, match="append-only"):
                 shop.sql(statement)
@@ -158,8 +160,9 @@ def test_a_store_that_is_not_ours_to_use_is_refused_and_left_alone(shop):
     assert text.read_text() == "not a database, but precious" * 20
 
 
-def test_a_store_of_the_first_schema_is_upgraded_whole_and_then_used(shop):
-    old = Path(__file__).parent / "stores" / "0001.db.gz"
+@pytest.mark.parametrize(("schema", "runs_stored"), [("0001", 1), ("0002", 2)])
+def test_a_store_of_each_released_schema_is_upgraded_whole_and_then_used(shop, schema, runs_stored):
+    old = Path(__file__).parent / "stores" / f"{schema}.db.gz"
     (shop.folder / "store.db").write_bytes(gzip.decompress(old.read_bytes()))
     tables = [name for (name,) in shop.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
     before = {name: shop.sql(f"SELECT * FROM {name}") for name in tables if name != "alembic_version"}
@@ -167,7 +170,7 @@ def test_a_store_of_the_first_schema_is_upgraded_whole_and_then_used(shop):
     talk = Talk(today=TODAY)
 
     assert {name: shop.sql(f"SELECT * FROM {name}") for name in before} == before
-    assert talk.api.replay(1).identical
-    goals = talk("20 a day => budget; amount 20; daily").goals
-    assert [goal.get("said") for goal in goals] == ["keep it under 25", None, "20 a day"]
-    assert talk.api.run().run == 2
+    assert talk.api.replay(runs_stored).identical
+    goals = talk("15 a day => budget; amount 15; daily").goals
+    assert [goal.get("said") for goal in goals] == ["keep it under 25", None, "15 a day"]
+    assert talk.api.run().run == runs_stored + 1

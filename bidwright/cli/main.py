@@ -5,7 +5,6 @@ import gc
 import io
 import sys
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +12,24 @@ import typer
 
 import bidwright
 from ad_account.errors import Refusal
+from bidwright.cli import lab
+from bidwright.cli.options import (
+    Account,
+    Csv,
+    Day,
+    Json,
+    LatestRun,
+    Marketplace,
+    Period,
+    Run,
+    Today,
+    Yes,
+    open_account,
+    print_result,
+)
 
 if TYPE_CHECKING:
-    from bidwright.api import Bidwright
-    from bidwright.results import AccountResult, GoalsReport
+    from bidwright.results import GoalsReport
 
 DIFFERENT, REFUSED, REJECTED = 1, 2, 3
 
@@ -28,41 +41,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 goals_app = typer.Typer(help="Show, replace or start the goals.", rich_markup_mode=None)
-
-Account = Annotated[str | None, typer.Option(metavar="NAME", help="The account, if the store holds several.")]
-Today = Annotated[str | None, typer.Option(metavar="DATE", help="The date to act on, like 2027-01-31.")]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")]
-Marketplace = Annotated[
-    str | None, typer.Option(metavar="CODE", help="US, UK, DE, JP... Needed once per account.")
-]
-Period = Annotated[
-    str | None, typer.Option(metavar="START:END", help="The dates of a file that does not give them.")
-]
-Csv = Annotated[
-    Path | None, typer.Option("--csv", "--out", metavar="FILE", help="Also write every row to this CSV file.")
-]
-LatestRun = Annotated[
-    int | None, typer.Argument(metavar="[RUN]", help="The latest if left out.", show_default=False)
-]
-Run = Annotated[int, typer.Argument(metavar="RUN", help="As `bidwright runs` lists it.")]
-Day = Annotated[
-    datetime | None,
-    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Cover every run in these dates."),
-]
-
-
-def _open(account: str | None, today: str | None) -> "Bidwright":
-    return bidwright.Bidwright(account=account, today=today)
-
-
-def _show(result: "AccountResult", as_json: bool) -> None:
-    if as_json:
-        print(result.model_dump_json(ensure_ascii=True))
-    else:
-        from bidwright.cli.screens import show
-
-        show(result)
 
 
 def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
@@ -115,7 +93,7 @@ def demo(
     """Do the whole job on a generated account, offline."""
     from bidwright.demo.tour import run_demo
 
-    _show(run_demo(folder), as_json)
+    print_result(run_demo(folder), as_json)
 
 
 @app.command("import")
@@ -132,7 +110,9 @@ def import_(
     yes: Yes = False,
 ) -> None:
     """Recognise each file and store it."""
-    _show(_open(account, today).import_files(*files, marketplace=marketplace, period=period), as_json)
+    print_result(
+        open_account(account, today).import_files(*files, marketplace=marketplace, period=period), as_json
+    )
 
 
 app.add_typer(goals_app, name="goals")
@@ -147,7 +127,7 @@ def goals(
     yes: Yes = False,
 ) -> None:
     if context.invoked_subcommand is None:
-        _show(_open(account, today).goals(), as_json)
+        print_result(open_account(account, today).goals(), as_json)
     elif account or today or as_json or yes:
         raise Refusal(
             "Options follow the subcommand.", f"Put them after `goals {context.invoked_subcommand}`."
@@ -164,7 +144,10 @@ def set_goals(
     yes: Yes = False,
 ) -> None:
     """Replace the goals in force with those in a file."""
-    _show(_open(account, today).set_goals(file, marketplace=marketplace, confirm=_confirmation(yes)), as_json)
+    print_result(
+        open_account(account, today).set_goals(file, marketplace=marketplace, confirm=_confirmation(yes)),
+        as_json,
+    )
 
 
 @goals_app.command("init")
@@ -176,7 +159,7 @@ def init_goals(
     yes: Yes = False,
 ) -> None:
     """Write a starter goals file for this account."""
-    _show(_open(account, today).starter_goals(file), as_json)
+    print_result(open_account(account, today).starter_goals(file), as_json)
 
 
 @app.command()
@@ -191,43 +174,12 @@ def chat(
 ) -> None:
     """Set goals and ask questions in plain words."""
     if history:
-        _show(_open(account, today).chat_history(), as_json)
+        print_result(open_account(account, today).chat_history(), as_json)
         return
     from bidwright.cli.chat_loop import converse
 
     gc.enable()
-    converse(_open(account, today), confirmed=yes, as_json=as_json)
-
-
-@app.command()
-def evaluate(
-    folder: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[FOLDER]", help="cases.jsonl with its account's files. Bidwright's own if left out."
-        ),
-    ] = None,
-    marketplace: Annotated[
-        str, typer.Option(metavar="CODE", help="The marketplace of the cases' account.")
-    ] = "US",
-    today: Today = None,
-    as_json: Json = False,
-    yes: Yes = False,
-) -> None:
-    """Score the planner's model on labelled conversations."""
-    from bidwright import evaluating
-    from bidwright.cli.console import printable
-
-    gc.enable()
-    _show(
-        evaluating.evaluate(
-            folder,
-            marketplace=marketplace,
-            today=today,
-            progress=lambda case: print(printable(f"{case.id} {case.verdict}"), file=sys.stderr),
-        ),
-        as_json,
-    )
+    converse(open_account(account, today), confirmed=yes, as_json=as_json)
 
 
 @app.command()
@@ -253,7 +205,7 @@ def run(
     yes: Yes = False,
 ) -> None:
     """Import, decide, filter, store, and write the upload sheet."""
-    report = _open(account, today).run(
+    report = open_account(account, today).run(
         *files or [],
         goals=goals,
         goal=goal,
@@ -264,7 +216,7 @@ def run(
         period=period,
         confirm=_confirmation(yes),
     )
-    _show(report, as_json)
+    print_result(report, as_json)
 
 
 @app.command()
@@ -277,8 +229,8 @@ def check(
     yes: Yes = False,
 ) -> None:
     """Put anyone's upload sheet through the filters."""
-    report = _open(account, today).check(sheet, marketplace=marketplace)
-    _show(report, as_json)
+    report = open_account(account, today).check(sheet, marketplace=marketplace)
+    print_result(report, as_json)
     raise typer.Exit(REJECTED if report.rejected else 0)
 
 
@@ -298,8 +250,8 @@ def audit(
 ) -> None:
     """Show rejections and held-back bids, by cause and money."""
     first, last = (moment.date() if moment else None for moment in (since, until))
-    _show(
-        _open(account, today).audit(
+    print_result(
+        open_account(account, today).audit(
             run, goal=goal, filter=filter, target=target, since=first, until=last, csv=csv
         ),
         as_json,
@@ -316,7 +268,7 @@ def changes(
     yes: Yes = False,
 ) -> None:
     """List every change of a run, with its reason."""
-    _show(_open(account, today).changes(run, csv=csv), as_json)
+    print_result(open_account(account, today).changes(run, csv=csv), as_json)
 
 
 @app.command()
@@ -331,13 +283,13 @@ def explain(
     yes: Yes = False,
 ) -> None:
     """Show why a target got its bid."""
-    _show(_open(account, today).explain(target_id, run), as_json)
+    print_result(open_account(account, today).explain(target_id, run), as_json)
 
 
 @app.command()
 def runs(account: Account = None, today: Today = None, as_json: Json = False, yes: Yes = False) -> None:
     """List past runs and checks."""
-    _show(_open(account, today).runs(), as_json)
+    print_result(open_account(account, today).runs(), as_json)
 
 
 @app.command()
@@ -345,8 +297,8 @@ def replay(
     run: Run, account: Account = None, today: Today = None, as_json: Json = False, yes: Yes = False
 ) -> None:
     """Compute a run again and compare it with the stored one."""
-    result = _open(account, today).replay(run)
-    _show(result, as_json)
+    result = open_account(account, today).replay(run)
+    print_result(result, as_json)
     raise typer.Exit(0 if result.identical else DIFFERENT)
 
 
@@ -362,49 +314,11 @@ def export(
     yes: Yes = False,
 ) -> None:
     """Write a run's upload sheet again."""
-    _show(_open(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
+    print_result(open_account(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
 
 
-@app.command()
-def simulate(
-    bidder: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="bidwright, adlabs, shrunk-rpc, rpc, steps or hold. May be repeated."
-        ),
-    ] = None,
-    market: Annotated[
-        str, typer.Option(metavar="NAME", help="gentle, steep, sparse, or account for one fitted to yours.")
-    ] = "gentle",
-    goal: Annotated[str, typer.Option(metavar="KIND", help="acos, budget or profit.")] = "acos",
-    limit: Annotated[
-        str | None, typer.Option(metavar="30%", help="The ACOS, or spend a day. Drawn if left out.")
-    ] = None,
-    targets: Annotated[int, typer.Option(metavar="N", help="The size of a preset market.")] = 1500,
-    weeks: Annotated[int, typer.Option(metavar="N", help="Weekly runs in each trial.")] = 10,
-    seeds: Annotated[int, typer.Option(metavar="N", help="Trials, each in a market of its own.")] = 5,
-    seed: Annotated[int, typer.Option(metavar="N", help="The first trial's seed.")] = 0,
-    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
-    account: Account = None,
-    today: Today = None,
-    as_json: Json = False,
-    yes: Yes = False,
-) -> None:
-    """Compare bidders in a simulated market."""
-    gc.enable()
-    result = _open(account, today).simulate(
-        *bidder or [],
-        market=market.lower(),
-        goal=goal.lower(),
-        limit=limit,
-        targets=targets,
-        weeks=weeks,
-        seeds=seeds,
-        seed=seed,
-        chart=chart,
-        progress=lambda number, total: print(f"Trial {number} of {total}", file=sys.stderr),
-    )
-    _show(result, as_json)
+for command in lab.COMMANDS:
+    app.command()(command)
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from storage.triggers import append_only
+
 revision = "0002"
 down_revision = "0001"
 
@@ -35,9 +37,4 @@ def upgrade() -> None:
         sa.Column("turn_id", sa.Integer(), sa.ForeignKey("turns.id"), primary_key=True),
         sa.Column("reviewed", sa.Boolean(), nullable=False),
     )
-    for table in ("conversations", "turns", "goal_sources"):
-        for action in ("UPDATE", "DELETE"):
-            op.execute(
-                f"CREATE TRIGGER {table}_no_{action.lower()} BEFORE {action} ON {table} "
-                f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
-            )
+    append_only("conversations", "turns", "goal_sources")

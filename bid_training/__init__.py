@@ -1,0 +1,1 @@
+"""Trajectories, training and the learned baselines. It needs only torch, numpy and safetensors."""

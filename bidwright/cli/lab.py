@@ -1,0 +1,84 @@
+"""The commands that measure and train, and never change a bid."""
+
+import gc
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bidwright.cli.options import Account, Json, Today, Yes, open_account, print_result
+
+
+def evaluate(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FOLDER]", help="cases.jsonl with its account's files. Bidwright's own if left out."
+        ),
+    ] = None,
+    marketplace: Annotated[
+        str, typer.Option(metavar="CODE", help="The marketplace of the cases' account.")
+    ] = "US",
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Score the planner's model on labelled conversations."""
+    from bidwright import evaluating
+    from bidwright.cli.console import printable
+
+    gc.enable()
+    print_result(
+        evaluating.evaluate(
+            folder,
+            marketplace=marketplace,
+            today=today,
+            progress=lambda case: print(printable(f"{case.id} {case.verdict}"), file=sys.stderr),
+        ),
+        as_json,
+    )
+
+
+def simulate(
+    bidder: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="bidwright, adlabs, shrunk-rpc, rpc, steps or hold. May be repeated."
+        ),
+    ] = None,
+    market: Annotated[
+        str, typer.Option(metavar="NAME", help="gentle, steep, sparse, or account for one fitted to yours.")
+    ] = "gentle",
+    goal: Annotated[str, typer.Option(metavar="KIND", help="acos, budget or profit.")] = "acos",
+    limit: Annotated[
+        str | None, typer.Option(metavar="30%", help="The ACOS, or spend a day. Drawn if left out.")
+    ] = None,
+    targets: Annotated[int, typer.Option(metavar="N", help="The size of a preset market.")] = 1500,
+    weeks: Annotated[int, typer.Option(metavar="N", help="Weekly runs in each trial.")] = 10,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Trials, each in a market of its own.")] = 5,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first trial's seed.")] = 0,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Compare bidders in a simulated market."""
+    gc.enable()
+    result = open_account(account, today).simulate(
+        *bidder or [],
+        market=market.lower(),
+        goal=goal.lower(),
+        limit=limit,
+        targets=targets,
+        weeks=weeks,
+        seeds=seeds,
+        seed=seed,
+        chart=chart,
+        progress=lambda number, total: print(f"Trial {number} of {total}", file=sys.stderr),
+    )
+    print_result(result, as_json)
+
+
+COMMANDS = (evaluate, simulate)

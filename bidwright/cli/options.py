@@ -1,0 +1,48 @@
+"""What commands share: their options, the account they open, and how they print."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import bidwright
+
+if TYPE_CHECKING:
+    from bidwright.api import Bidwright
+    from bidwright.results import AccountResult
+
+Account = Annotated[str | None, typer.Option(metavar="NAME", help="The account, if the store holds several.")]
+Today = Annotated[str | None, typer.Option(metavar="DATE", help="The date to act on, like 2027-01-31.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")]
+Marketplace = Annotated[
+    str | None, typer.Option(metavar="CODE", help="US, UK, DE, JP... Needed once per account.")
+]
+Period = Annotated[
+    str | None, typer.Option(metavar="START:END", help="The dates of a file that does not give them.")
+]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", "--out", metavar="FILE", help="Also write every row to this CSV file.")
+]
+LatestRun = Annotated[
+    int | None, typer.Argument(metavar="[RUN]", help="The latest if left out.", show_default=False)
+]
+Run = Annotated[int, typer.Argument(metavar="RUN", help="As `bidwright runs` lists it.")]
+Day = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Cover every run in these dates."),
+]
+
+
+def open_account(account: str | None, today: str | None) -> "Bidwright":
+    return bidwright.Bidwright(account=account, today=today)
+
+
+def print_result(result: "AccountResult", as_json: bool) -> None:
+    if as_json:
+        print(result.model_dump_json(ensure_ascii=True))
+    else:
+        from bidwright.cli.screens import show
+
+        show(result)
