@@ -70,20 +70,20 @@ class Controller:
     """Beliefs about one account on one day, and the bids and forecasts that follow from them."""
 
     def __init__(self, plan: Plan, device: str, parts: Parts = DEFAULT_PARTS) -> None:
-        self._parts = parts
+        self.parts = parts
         self._plan, self.device, self._tick = plan, _choose_device(device), plan.account.marketplace.tick
         self._bounds = our_bounds(plan)
-        self._beliefs = form_beliefs(self._evidence, parts)
+        self.believed = form_beliefs(self._evidence, parts)
 
     def propose(self) -> Proposal:
         """Bids within limits worked out from the goals, apart from the filters that will judge them."""
-        problem, legal = self._problem, narrow(self._bounds)
-        blueprint = draw_blueprint(self._beliefs, problem, self._parts)
+        problem, legal = self.problem, narrow(self._bounds)
+        blueprint = draw_blueprint(self.believed, problem, self.parts)
         refined = refined_bids(
-            self._evidence, self._beliefs, problem, blueprint, self._parts, self._generator()
+            self._evidence, self.believed, problem, blueprint, self.parts, self._generator()
         )
         wanted = wanted_bids(
-            self._beliefs, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
+            self.believed, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
         )
         prices = blueprint.prices.float()
         cost = problem.has_objective + prices @ problem.pools.member
@@ -102,7 +102,7 @@ class Controller:
 
     def frontier(self) -> Iterator[Outlook]:
         """The most sales at each level of spend, lowest first, once step limits have had their time."""
-        for ticks in frontier(self._beliefs, self._problem):
+        for ticks in frontier(self.believed, self.problem):
             yield self.outlook(self._micros(ticks), self._plan.running)
 
     def outlook(self, bids: Integers | Floats, running: Mask) -> Outlook:
@@ -110,10 +110,10 @@ class Controller:
         return Outlook(**{name: _array(values) for name, values in vars(self._expect(bids, running)).items()})
 
     def forecast(self, bids: Integers | Floats, running: Mask) -> Forecast:
-        after, value = self._expect(bids, running), self._beliefs.conversion.order_value
+        after, value = self._expect(bids, running), self.believed.conversion.order_value
         one, zero = torch.ones_like(value), torch.zeros_like(value)
         spread = deviation(
-            self._beliefs, self._today, after, torch.stack([one, zero]), torch.stack([zero, value])
+            self.believed, self._today, after, torch.stack([one, zero]), torch.stack([zero, value])
         )
         mean = torch.stack([after.spend, after.sales]).sum(dim=-1, dtype=torch.float64)
         spend, sales = (Range(*ends) for ends in eighty_percent_range(mean, spread).T.tolist())
@@ -121,10 +121,10 @@ class Controller:
 
     def beliefs(self) -> dict[str, Floats]:
         """The beliefs behind each bid, for explaining it."""
-        conversion = self._beliefs.conversion
+        conversion = self.believed.conversion
         low, _, high = eighty_percent_range(conversion.rate, conversion.rate_variance.sqrt())
-        nudges = self._beliefs.current_bid.unsqueeze(-1) * low.new_tensor([-0.05, 0.05]).exp()
-        elasticity = (self._beliefs.at(nudges)[0] + 1e-30).log().diff(dim=-1).squeeze(-1) / 0.1
+        nudges = self.believed.current_bid.unsqueeze(-1) * low.new_tensor([-0.05, 0.05]).exp()
+        elasticity = (self.believed.at(nudges)[0] + 1e-30).log().diff(dim=-1).squeeze(-1) / 0.1
         columns = {
             "conversion": conversion.rate,
             "conversion_low": low,
@@ -132,18 +132,18 @@ class Controller:
             "pool_conversion": conversion.pool_rate,
             "order_value": conversion.order_value,
             "elasticity": elasticity,
-            "market_moved": self._beliefs.moved,
+            "market_moved": self.believed.moved,
         }
         return {name: _array(values) for name, values in columns.items()}
 
     @cached_property
-    def _problem(self) -> Problem:
+    def problem(self) -> Problem:
         plan, worth, pools = self._plan, worth_of(self._plan), pools_of(self._plan)
         legal, lasting = (
             narrow(self._bounds),
             narrow([bound for bound in self._bounds if bound.rule not in _PASSING]),
         )
-        conversion, counts_units = self._beliefs.conversion, self._tensor(worth.counts_units)
+        conversion, counts_units = self.believed.conversion, self._tensor(worth.counts_units)
         unit_price = (conversion.order_value / conversion.units_per_order)[counts_units].mean()
         order_worth = torch.where(
             counts_units, conversion.units_per_order * unit_price, conversion.order_value
@@ -171,7 +171,7 @@ class Controller:
         usable = np.clip(
             np.where(np.isfinite(bids), bids, self._plan.account.bids), market.min_bid, market.max_bid
         )
-        return expect(self._beliefs, self._tensor(usable / MICROS), self._tensor(running))
+        return expect(self.believed, self._tensor(usable / MICROS), self._tensor(running))
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -184,7 +184,7 @@ class Controller:
         columns = observed | {
             "age": history.edges[-1] - (history.edges[:-1] + history.edges[1:]) / 2,
             "reliability": history.reliability,
-            "arrived": history.arrived if self._parts.late_orders else np.ones_like(history.arrived),
+            "arrived": history.arrived if self.parts.late_orders else np.ones_like(history.arrived),
             "bid": history.bid,
             "bid_certainty": history.bid_certainty,
             "current_bid": account.bids / MICROS,
@@ -194,7 +194,7 @@ class Controller:
             "product": account.groups("product"),
             "ad_group": account.groups("ad_group_id"),
             "campaign": account.groups("campaign_id"),
-            "clusters": clusters_of(account) * self._parts.clusters,
+            "clusters": clusters_of(account) * self.parts.clusters,
             "campaign_budget": np.nan_to_num(account.floats("daily_budget") / MICROS, nan=np.inf) + TINY,
             "running": self._plan.running_before,
         }
@@ -206,7 +206,7 @@ class Controller:
         return torch.Generator().manual_seed(zlib.crc32(b"".join(each.tobytes() for each in content)))
 
     def _pools(self, pools: Sequence[Pool]) -> Pools:
-        shape, conversion = (len(pools), len(self._plan.account)), self._beliefs.conversion
+        shape, conversion = (len(pools), len(self._plan.account)), self.believed.conversion
         member, per_sale, per_order = (
             self._tensor(np.array([pool.targets * term(pool) for pool in pools], np.float32).reshape(shape))
             for term in (lambda _: 1, lambda pool: pool.per_sale, lambda pool: pool.per_order)
