@@ -11,9 +11,11 @@ import polars as pl
 from ad_account.columns import Floats, Integers, Mask, aligned, digest
 from ad_account.daily import Daily, join_reports
 from ad_account.errors import Refusal
+from ad_account.hourly import Hourly, join_hours
+from ad_account.joining import Directory
 from ad_account.marketplaces import Marketplace
 from ad_account.products import ad_group_facts, describe_ads, merge_catalogs, outages, with_asins
-from ad_account.records import KEYWORD_MATCH_TYPES, BulkSheet, Catalog, DailyReport, Record
+from ad_account.records import KEYWORD_MATCH_TYPES, BulkSheet, Catalog, DailyReport, HourlyReport, Record
 from ad_account.trail import BidTrail, trace_bids
 
 # A target that the newest sheet leaves out is presumed to run on for this long.
@@ -35,6 +37,7 @@ class Account:
     outages: pl.DataFrame
     sheets: tuple[BulkSheet, ...]
     daily: Daily
+    hourly: Hourly
     trail: BidTrail
     exports: pl.DataFrame
 
@@ -149,6 +152,9 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         )
     )
     reports = [record for record in records if isinstance(record, DailyReport)]
+    by_hour = [record for record in records if isinstance(record, HourlyReport)]
+    reports += [days for report in by_hour if (days := report.whole_days())]
+    directory = Directory(sheets, targets)
     return Account(
         marketplace=marketplace,
         targets=targets,
@@ -156,7 +162,8 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         products=products,
         outages=outages(bare_ads, catalogs),
         sheets=tuple(sheets),
-        daily=join_reports(reports, sheets, targets),
+        daily=join_reports(reports, directory),
+        hourly=join_hours(by_hour, directory),
         trail=trace_bids(sheets, targets, exports),
         exports=exports,
     )

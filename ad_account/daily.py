@@ -6,12 +6,10 @@ from datetime import date
 
 import polars as pl
 
-from ad_account.columns import Floats, Mask, folded
+from ad_account.columns import Floats, Mask
+from ad_account.joining import Directory
 from ad_account.lag import learn_lag
-from ad_account.records import DAILY_ROWS, METRICS, BulkSheet, DailyReport
-
-_NAMES = ["campaign", "ad_group", "text", "match_type"]
-_IDENTITY = ["target_id", "campaign_id", "ad_group_id", *_NAMES]
+from ad_account.records import DAILY_ROWS, METRICS, DailyReport
 
 
 @dataclass(frozen=True)
@@ -37,18 +35,17 @@ class Daily:
     lag: Floats
 
 
-def join_reports(reports: Sequence[DailyReport], sheets: Sequence[BulkSheet], targets: pl.DataFrame) -> Daily:
-    reports = sorted(reports, key=lambda report: (report.end, report.sequence))
-    names = _names(sheets if reports else sheets[:1])
+def join_reports(reports: Sequence[DailyReport], directory: Directory) -> Daily:
+    reports, targets = sorted(reports, key=lambda report: (report.end, report.sequence)), directory.targets
     places = targets.select("target_id").with_row_index("row")
     revisions = [
-        _identify(report.rows, names, places).with_columns(rank=rank, sequence=report.sequence)
+        directory.totals(report.rows, ["day"]).with_columns(rank=rank, sequence=report.sequence)
         for rank, report in enumerate(reports)
     ]
-    empty = _identify(pl.DataFrame(schema=DAILY_ROWS), names.clear(), places).with_columns(rank=0, sequence=0)
+    empty = directory.totals(pl.DataFrame(schema=DAILY_ROWS), ["day"]).with_columns(rank=0, sequence=0)
     rows = pl.concat([empty, *revisions])
     if len(reports) > 1:
-        rows = _latest(rows)
+        rows = latest(rows, ["day"])
 
     # Clicks in a sheet but never a row: the report knows this target by another name.
     reported = places["row"].is_in(rows["row"].drop_nulls().unique().implode())
@@ -70,65 +67,13 @@ def join_reports(reports: Sequence[DailyReport], sheets: Sequence[BulkSheet], ta
     )
 
 
-def _names(sheets: Sequence[BulkSheet]) -> pl.DataFrame:
-    """Every name each target has gone by, so that a rename does not orphan older reports."""
-    listed = pl.concat(
-        sheet.targets.join(sheet.campaigns.select("campaign_id", "campaign"), on="campaign_id").select(
-            *_IDENTITY, "resolved_text", "impressions"
-        )
-        for sheet in sheets
-    )
-    resolved = listed.filter(pl.col("resolved_text").is_not_null()).with_columns(text="resolved_text")
-    return pl.concat([resolved, listed]).sort("impressions", "target_id").select(_IDENTITY)
-
-
-def _identify(rows: pl.DataFrame, names: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
-    """Give report rows their target's `row` and campaign, by id where there is one, else by names."""
-    distinct = rows.select(_IDENTITY).unique(maintain_order=True)
-    names = names if len(distinct) else names.clear()
-    names, keys = (frame.with_columns(folded(pl.col(_NAMES))) for frame in (names, distinct))
-
-    def look_up(column: str, by: list[str]) -> pl.Series:
-        known = names.unique(by, keep="last").select(*by, found=column)
-        return keys.join(known, on=by, how="left", maintain_order="left")["found"]
-
-    found = keys.select(
-        target_id=pl.coalesce(
-            look_up("target_id", ["target_id"]),
-            look_up("target_id", ["ad_group_id", "text", "match_type"]),
-            look_up("target_id", _NAMES),
-        ),
-        campaign=pl.coalesce("campaign_id", look_up("campaign_id", ["campaign"])),
-        name=pl.coalesce("target_id", pl.concat_str(_NAMES, separator="\n", ignore_nulls=True)),
-    )
-    owners = names.unique("target_id").select("target_id", owner="campaign_id")
-    found = found.join(places, on="target_id", how="left", maintain_order="left").join(
-        owners, on="target_id", how="left", maintain_order="left"
-    )
-    distinct = distinct.hstack(
-        found.select(
-            "row", owner=pl.coalesce("owner", "campaign"), stray=pl.when(pl.col("row").is_null()).then("name")
-        )
-    )
-    return (
-        rows.join(distinct, on=_IDENTITY, nulls_equal=True)
-        .group_by("row", "stray", "day")
-        .agg(
-            pl.col("bid").max(),
-            pl.col(*(name for name in METRICS if name != "units")).sum(),
-            units=pl.coalesce("units", "orders").sum(),
-            campaign_id=pl.col("owner").first(),
-        )
-    )
-
-
-def _latest(revisions: pl.DataFrame) -> pl.DataFrame:
-    """Keep the newest figure for each target and day.
+def latest(revisions: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    """Keep the newest figure for each target and value of `by`.
 
     A report carries no download time. The one that ends last is taken as the newest, unless one
     imported after it shows more orders, as a fresh download of earlier days would.
     """
-    key = ["row", "stray", "day"]
+    key = ["row", "stray", *by]
     ranked = revisions.sort("rank")
     restates = (pl.col("sequence") > pl.col("sequence").last().over(key)) & (
         pl.col("orders") > pl.col("orders").last().over(key)

@@ -4,7 +4,7 @@ The store keeps these tables as they are, so a change to a schema here needs a m
 """
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import ClassVar
 
@@ -42,6 +42,8 @@ DAILY_ROWS = _schema(
     "bid " + " ".join(METRICS),
     day=pl.Date,
 )
+# `hour` is 0 to 23, in the account's time zone. A campaign's own row names no ad group or target.
+HOURLY_ROWS = pl.Schema([*DAILY_ROWS.items(), ("hour", pl.Int64)])
 PRODUCTS = _schema("sku asin title brand category", "price unit_cost fees stock", units_per_day=pl.Float64)
 # A row of an upload sheet of ours. `entity` is target or ad, and `state` is set only where it changes.
 # `resume_bid` is the bid to return to after a stock guard's cut.
@@ -98,6 +100,42 @@ class DailyReport:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HourlyReport:
+    """Metrics by hour, for targets or else for whole campaigns."""
+
+    kind: ClassVar[str] = "hourly_report"
+    start: date
+    end: date
+    by_target: bool
+    attribution_days: int | None
+    rows: pl.DataFrame
+    sequence: int = 0
+
+    @cached_property
+    def metrics_digest(self) -> str:
+        return digest(self.rows)
+
+    def _hours_on(self, day: date) -> list[int]:
+        return self.rows.filter(day=day)["hour"].unique().to_list()
+
+    @cached_property
+    def through(self) -> datetime:
+        """The end of the last reported hour, in local time."""
+        return datetime.combine(self.end, time()) + timedelta(hours=max(self._hours_on(self.end)) + 1)
+
+    def whole_days(self) -> DailyReport | None:
+        """Its targets' days. The first and last count only if rows show that it reaches to midnight."""
+        start = self.start + timedelta(0 not in self._hours_on(self.start))
+        end = self.through.date() - timedelta(1)
+        rows = self.rows.filter(pl.col("day").is_between(start, end)).drop("hour")
+        if not self.by_target or rows.is_empty():
+            return None
+        return DailyReport(
+            start=start, end=end, attribution_days=self.attribution_days, rows=rows, sequence=self.sequence
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Catalog:
     """Product facts on one day. It has only the columns that its file had."""
 
@@ -111,4 +149,4 @@ class Catalog:
         return digest(self.products)
 
 
-Record = BulkSheet | DailyReport | Catalog
+Record = BulkSheet | DailyReport | HourlyReport | Catalog

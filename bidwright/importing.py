@@ -11,7 +11,7 @@ from ad_account.columns import folded
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from ad_account.products import merge_catalogs
-from ad_account.records import BulkSheet, Catalog, DailyReport, Record
+from ad_account.records import BulkSheet, Catalog, DailyReport, HourlyReport, Record
 from bidwright.amazon.bulk_sheet import advertiser_of
 from bidwright.amazon.recognise import Recognised, recognise
 from bidwright.amazon.spellings import read_date
@@ -95,7 +95,7 @@ def _campaigns(record: Record) -> pl.DataFrame:
         record.campaigns
         if isinstance(record, BulkSheet)
         else record.rows
-        if isinstance(record, DailyReport)
+        if isinstance(record, DailyReport | HourlyReport)
         else None
     )
     if rows is None:

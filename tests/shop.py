@@ -12,6 +12,7 @@ import openpyxl
 import yaml
 
 from bidwright import Bidwright
+from intents.goals import NO_GOALS
 
 END = date(2026, 3, 15)  # a Sunday
 TODAY = END + timedelta(1)
@@ -173,6 +174,22 @@ def report_rows(keyword, days, currency="USD"):
     return [{"Date": day.isoformat(), "Currency": currency, **target, **metrics} for day in days]
 
 
+def hourly_rows(keyword, day, hours=range(24), by_target=True):
+    """`keyword`'s metrics in each of `hours`: as its own Unified rows, or its campaign's in the console."""
+    if by_target:
+        names = {"Spend": "Total cost", "Orders": "Purchases", "Units": "Units sold"}
+        named = {"Date": day.isoformat(), "Campaign ID": id_of(keyword.campaign), "Target ID": keyword.id}
+        metrics = {names.get(name, name): value for name, value in keyword.metrics.items()}
+        return [{**named, "Hour": hour, "Budget currency": "USD", **metrics} for hour in hours]
+    (row,) = report_rows(keyword, [day])
+    own = {
+        name: cell
+        for name, cell in row.items()
+        if name not in ("Date", "Ad Group Name", "Targeting", "Match Type")
+    }
+    return [{"Start Date": f"{day:%b %d, %Y}", "Start Time": f"{hour:02}:00", **own} for hour in hours]
+
+
 def days_until(end, number):
     return [end - timedelta(back) for back in reversed(range(number))]
 
@@ -203,6 +220,18 @@ class Shop:
 
     def csv(self, rows, name="file.csv"):
         return write_csv(self.path(name), grid(rows))
+
+    def hourly(self, keywords, days, until=24, by_target=True):
+        """A report in which each keyword has its metrics every hour, up to `until` on the last day."""
+        hours = {day: range(until if day == days[-1] else 24) for day in days}
+        rows = [
+            row for day in days for each in keywords for row in hourly_rows(each, day, hours[day], by_target)
+        ]
+        return self.csv(rows, "hourly.csv")
+
+    def account_now(self, today=TODAY):
+        with self.api(today)._workspace(write=False) as space:
+            return space.account(NO_GOALS)
 
     def text(self, content, name="file.csv", encoding="utf-8"):
         path = self.path(name)

@@ -54,7 +54,7 @@ HEADERS = {
     "day_of_month": ["Day of Month"],
     "month": ["Month"],
     "year": ["Year"],
-    "hour": ["Hour", "Start Time"],
+    "hour": ["Hour", "Hour of day", "Start Time"],
     "currency": ["Currency", "Budget currency", "Budget Currency Code"],
     "country": ["Country", "Marketplace"],
     "retailer": ["Retailer"],

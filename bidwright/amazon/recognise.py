@@ -11,10 +11,10 @@ from ad_account.records import Record
 from bidwright.amazon.bulk_sheet import read_bulk_sheet, sponsored_products
 from bidwright.amazon.catalog import FACTS, read_catalog
 from bidwright.amazon.files import Source
+from bidwright.amazon.reports import marketplace_shown, read_report
 from bidwright.amazon.table import Period, Table
-from bidwright.amazon.targeting_report import marketplace_shown, read_targeting_report
 
-Kind = Literal["bulk_sheet", "targeting_report", "catalog"]
+Kind = Literal["bulk_sheet", "targeting_report", "hourly_report", "catalog"]
 SHEET_NAME = "Sponsored Products Campaigns"
 _WHAT_IS_READ = "Bidwright reads bulk sheets, daily targeting reports and catalogs, with English headers."
 
@@ -27,14 +27,14 @@ class Recognised:
 
     @property
     def marketplace(self) -> Marketplace | None:
-        return marketplace_shown(self.tables[0]) if self.kind == "targeting_report" else None
+        return marketplace_shown(self.tables[0]) if self.kind.endswith("report") else None
 
     def read(self, market: Marketplace, period: Period | None, today: date) -> tuple[Record, list[str]]:
         """The file's record, and anything its owner should know about how it was read."""
         if self.kind == "bulk_sheet":
             return read_bulk_sheet(self.source, self.tables, market, period, today), []
-        if self.kind == "targeting_report":
-            return read_targeting_report(self.tables[0], market, period)
+        if self.kind.endswith("report"):
+            return read_report(self.tables[0], market, period)
         return read_catalog(self.tables[0], market, today)
 
 
@@ -65,6 +65,8 @@ def _kind_of(table: Table) -> Kind | Refusal | None:
             "This is a search term report, which leaves out most impressions.",
             "Download the targeting report.",
         )
+    if table.has("hour", "clicks"):
+        return "hourly_report"
     if table.has("targeting") or table.has("target_id"):
         return "targeting_report"
     if table.has("keyword_id") or table.has("operation"):

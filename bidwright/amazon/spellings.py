@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from ad_account.marketplaces import MARKETPLACES
 
@@ -107,3 +108,21 @@ def _first_fit(text: str, layouts: Iterable[str]) -> date | None:
             if day.year >= 2000:
                 return day
     return None
+
+
+def read_hour(text: str, zone: ZoneInfo) -> tuple[date | None, int] | None:
+    """The local hour that a cell starts, with its day if it names one. None if it starts no hour."""
+    text = unicodedata.normalize("NFKC", text).strip().upper()
+    with suppress(ValueError):
+        if re.match(r"\d{4}-\d\d-\d\d[ T]", text):
+            moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
+            local = moment.astimezone(zone) if moment.tzinfo else moment
+            # A workbook gives a bare time the date of its epoch.
+            return None if local.minute else (local.date() if local.year >= 2000 else None, local.hour)
+    if re.fullmatch(r"0\.\d+", text):
+        hour = float(text) * 24
+        return (None, round(hour)) if abs(hour - round(hour)) < 0.01 and hour < 23.5 else None
+    clock = re.fullmatch(r"(\d{1,2})(?:[:.]00?(?::00)?)? ?([AP]M)?(?: ?[-–] ?\d.*)?", text)
+    if not clock or int(clock[1]) > (12 if clock[2] else 23):
+        return None
+    return None, int(clock[1]) % 12 + 12 * (clock[2] == "PM") if clock[2] else int(clock[1])

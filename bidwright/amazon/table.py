@@ -54,6 +54,11 @@ class Table:
     def where(self, condition: pl.Expr | pl.Series) -> "Table":
         return replace(self, cells=self.cells.filter(condition))
 
+    def with_field(self, field: str, cells: pl.Expr | pl.Series, header: str) -> "Table":
+        """Add or replace a field. Refusals place its cells under `header`."""
+        changed = self.cells.with_columns(cells.alias(field))
+        return replace(self, cells=changed, headers={**self.headers, field: header})
+
     def require(self, *fields: str, remedy: str) -> None:
         if missing := [HEADERS[field][0] for field in fields if not self.has(field)]:
             raise Refusal(

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from ad_account.marketplaces import MICROS, Marketplace
-from ad_account.records import AMOUNTS, KEYWORD_MATCH_TYPES, METRICS, BulkSheet, Catalog, DailyReport, Record
+from ad_account.records import AMOUNTS, KEYWORD_MATCH_TYPES, METRICS, BulkSheet, Catalog, DailyReport
 from bidwright.amazon.headers import HEADERS
 from bidwright.amazon.upload_sheet import workbook
 from bidwright.output import write_file
@@ -26,7 +26,9 @@ _BULK_FIELDS = [*(field for field in takewhile("day".__ne__, HEADERS) if field !
 _IS_KEYWORD = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)
 
 
-def write_record(record: Record, folder: Path, marketplace: Marketplace, advertiser: str) -> Path:
+def write_record(
+    record: BulkSheet | DailyReport | Catalog, folder: Path, marketplace: Marketplace, advertiser: str
+) -> Path:
     match record:
         case BulkSheet():
             name, content = (

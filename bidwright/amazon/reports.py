@@ -1,15 +1,16 @@
-"""A daily targeting report, classic or Unified, to a `DailyReport`."""
+"""Advertising reports, classic or Unified, to records."""
 
-from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MARKETPLACES, Marketplace, marketplace_named
-from ad_account.records import DAILY_ROWS, METRICS, DailyReport
+from ad_account.records import DAILY_ROWS, HOURLY_ROWS, METRICS, DailyReport, HourlyReport
 from ad_account.wording import count
 from bidwright.amazon import headers
 from bidwright.amazon.bulk_sheet import match_type_of, read_metrics, sponsored_products
+from bidwright.amazon.spellings import read_hour
 from bidwright.amazon.table import Period, Table
 
 _TARGET = ["target_id", "campaign_id", "ad_group_id", "campaign", "ad_group", "match_type", "text"]
@@ -26,26 +27,25 @@ def marketplace_shown(table: Table) -> Marketplace | None:
     return possible.pop() if len(possible) == 1 and len(currencies) <= 1 else None
 
 
-def read_targeting_report(
+def read_report(
     table: Table, market: Marketplace, period: Period | None
-) -> tuple[DailyReport, list[str]]:
+) -> tuple[DailyReport | HourlyReport, list[str]]:
     remedy = "Download the report again with it."
     table.require("impressions", "clicks", "spend", "sales", "orders", remedy=remedy)
-    if not table.has("target_id"):
-        table.require("campaign", "ad_group", "targeting", remedy=remedy)
+    by_target = table.has("target_id") or table.has("targeting")
+    names = ("campaign", "ad_group", "targeting") if by_target else ("campaign",)
+    if not table.has("target_id" if by_target else "campaign_id"):
+        table.require(*names, remedy=remedy)
     # A totals row names no target.
-    table = table.where(
-        pl.any_horizontal(
-            pl.col(field).is_not_null() for field in ("target_id", "targeting") if table.has(field)
-        )
-        | table.text("ad_group").is_not_null()
-    )
+    named = ("target_id", "targeting", "ad_group") if by_target else ("hour",)
+    table = table.where(pl.any_horizontal(pl.col(field).is_not_null() for field in named if table.has(field)))
     if not len(table):
         raise Refusal("This report has no rows.", "Download it for days on which ads ran.")
     table, notes = _own_rows(table, market)
-    table = _with_days(table, period)
-    nameless = table.where(table.text("target_id").is_null() & table.text("ad_group_id").is_null())
-    for field in ("campaign", "ad_group", "targeting"):
+    table = _with_days(_with_hours(table, market) if table.has("hour") else table, period)
+    ids = ("target_id", "ad_group_id") if by_target else ("campaign_id",)
+    nameless = table.where(pl.all_horizontal(table.text(field).is_null() for field in ids))
+    for field in names:
         nameless.refuse(field, nameless.text(field).is_null(), "{} leaves this row's target unknown.", remedy)
 
     keyword_match = table.plain("match_type").replace_strict(
@@ -62,8 +62,11 @@ def read_targeting_report(
         }
     ).with_columns(match_type=pl.coalesce(keyword_match, match_type_of(pl.col("text"))))
     split = [table.text(field).alias(field) for field in _BREAKDOWNS]
+    # When the clocks go back, an hour comes twice.
+    moment = pl.col("day").cast(pl.Datetime) + pl.duration(hours=pl.col("hour").cast(pl.Int64).fill_null(12))
+    once = moment.dt.replace_time_zone(market.time_zone, ambiguous="null", non_existent="null").is_not_null()
     repeated = rows.with_columns(split).select(
-        ~pl.struct(*_TARGET, "day", *_BREAKDOWNS).is_first_distinct() & pl.col("text").ne_missing("*")
+        ~pl.struct(*_TARGET, "day", *_BREAKDOWNS).is_first_distinct() & pl.col("text").ne_missing("*") & once
     )
     table.refuse(
         "day",
@@ -79,13 +82,33 @@ def read_targeting_report(
     ):
         rows = rows.with_columns(bid=pl.lit(None, pl.Int64))
     start, end = rows.select(start=pl.col("day").min(), end=pl.col("day").max()).row(0)
-    report = DailyReport(
-        start=start,
-        end=end,
-        attribution_days=headers.attribution_days(table.headers["sales"]),
-        rows=rows.select(DAILY_ROWS.names()).sort("day", *_TARGET, *METRICS),
-    )
-    return report, notes
+    facts = {"start": start, "end": end, "attribution_days": headers.attribution_days(table.headers["sales"])}
+    if not table.has("hour"):
+        return DailyReport(
+            **facts, rows=rows.select(DAILY_ROWS.names()).sort("day", *_TARGET, *METRICS)
+        ), notes
+    rows = rows.with_columns(hour=table.text("hour").cast(pl.Int64)).select(HOURLY_ROWS.names())
+    if not by_target:
+        rows = rows.with_columns(
+            pl.lit(None, pl.String).alias(name) for name in ("ad_group_id", "ad_group", "match_type")
+        )
+    return HourlyReport(
+        **facts, by_target=by_target, rows=rows.sort("day", "hour", *_TARGET, *METRICS)
+    ), notes
+
+
+def _with_hours(table: Table, market: Marketplace) -> Table:
+    """Put each row's local hour in `hour` as a number, and its day in `day` if the same cell gives it."""
+    text, zone = table.text("hour"), ZoneInfo(market.time_zone)
+    read = {cell: found for cell in text.drop_nulls().unique() if (found := read_hour(cell, zone))}
+    hours = text.replace_strict({cell: str(hour) for cell, (_, hour) in read.items()}, default=None)
+    table.refuse("hour", hours.is_null(), "{} is not the start of an hour.", "Write hours like 13:00.")
+    if all(day for day, _ in read.values()):
+        days = text.replace_strict({cell: str(day) for cell, (day, _) in read.items()})
+        table = table.with_field("day", days, table.headers["hour"])
+    elif table.has("start") and not table.has("day"):
+        table = table.with_field("day", table.text("start"), table.headers["start"])
+    return table.with_field("hour", hours, table.headers["hour"])
 
 
 def _own_rows(table: Table, market: Marketplace) -> tuple[Table, list[str]]:
@@ -144,4 +167,4 @@ def _with_days(table: Table, period: Period | None) -> Table:
         day, header = pl.lit(period[0].isoformat()), "--period"
     else:
         raise Refusal("This targeting report has no Date column.", _DAILY)
-    return replace(table, cells=table.cells.with_columns(day=day), headers={**table.headers, "day": header})
+    return table.with_field("day", day, header)

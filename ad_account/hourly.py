@@ -1,0 +1,49 @@
+"""Hourly report rows joined to the targets and campaigns of the bulk sheets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from ad_account.daily import latest
+from ad_account.joining import Directory
+from ad_account.records import HOURLY_ROWS, METRICS, HourlyReport
+
+_HOUR = ["day", "hour"]
+
+
+@dataclass(frozen=True)
+class Hourly:
+    """`rows` has `row`, `campaign_id`, `day`, `hour` and the metrics, and holds each click once.
+
+    `row` is the target's place. Where it is null, the row holds what a campaign did in that hour
+    beyond its known targets' rows. `through` is the end of the last reported hour. Times are local.
+    """
+
+    rows: pl.DataFrame
+    through: datetime | None
+
+
+def join_hours(reports: Sequence[HourlyReport], directory: Directory) -> Hourly:
+    reports = sorted(reports, key=lambda report: (report.through, report.sequence))
+
+    def newest(by_target: bool) -> pl.DataFrame:
+        level = [(report.rows, report.sequence) for report in reports if report.by_target == by_target]
+        revisions = (
+            directory.totals(rows, _HOUR).with_columns(rank=rank, sequence=sequence)
+            for rank, (rows, sequence) in enumerate(level or [(pl.DataFrame(schema=HOURLY_ROWS), 0)])
+        )
+        return latest(pl.concat(revisions), _HOUR)
+
+    targets, campaigns = newest(True), newest(False)
+    key, sums = ["campaign_id", *_HOUR], pl.col(METRICS).sum()
+    beyond = (
+        campaigns.group_by(key)
+        .agg(sums)
+        .join(targets.group_by(key).agg(sums), on=key, how="left", nulls_equal=True)
+        .select(*key, *((pl.col(name) - pl.col(f"{name}_right").fill_null(0)).clip(0) for name in METRICS))
+        .filter(pl.any_horizontal(pl.col(METRICS) > 0))
+    )
+    rows = pl.concat([targets, beyond], how="diagonal").group_by("row", *key).agg(sums)
+    return Hourly(rows.sort(*_HOUR, "campaign_id", "row"), reports[-1].through if reports else None)
