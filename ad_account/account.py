@@ -14,8 +14,25 @@ from ad_account.errors import Refusal
 from ad_account.hourly import Hourly, join_hours
 from ad_account.joining import Directory
 from ad_account.marketplaces import Marketplace
-from ad_account.products import ad_group_facts, describe_ads, merge_catalogs, outages, with_asins
-from ad_account.records import KEYWORD_MATCH_TYPES, BulkSheet, Catalog, DailyReport, HourlyReport, Record
+from ad_account.products import (
+    ad_group_facts,
+    catalogs_from_sales,
+    describe_ads,
+    merge_catalogs,
+    outages,
+    with_asins,
+)
+from ad_account.records import (
+    KEYWORD_MATCH_TYPES,
+    Amendment,
+    Breakdown,
+    BulkSheet,
+    Catalog,
+    DailyReport,
+    HourlyReport,
+    Record,
+    SalesReport,
+)
 from ad_account.trail import BidTrail, trace_bids
 
 # A target that the newest sheet leaves out is presumed to run on for this long.
@@ -40,6 +57,10 @@ class Account:
     hourly: Hourly
     trail: BidTrail
     exports: pl.DataFrame
+    directory: Directory
+    breakdowns: tuple[Breakdown, ...]
+    sales: tuple[SalesReport, ...]
+    left_out: tuple[tuple[date, date], ...]
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -137,7 +158,10 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
             "Download one from Bulk operations in Amazon's advertising console and import it.",
         )
     bare_ads = _newest((sheet.ads for sheet in sheets), "ad_id")
-    catalogs = [with_asins(record, bare_ads) for record in records if isinstance(record, Catalog)]
+    sales = [record for record in records if isinstance(record, SalesReport)]
+    catalogs = [record for record in records if isinstance(record, Catalog)]
+    catalogs += [catalog for report in sales for catalog in catalogs_from_sales(report)]
+    catalogs = [with_asins(catalog, bare_ads) for catalog in catalogs]
     products = merge_catalogs(catalogs)
     ads = describe_ads(bare_ads, products)
     campaigns = _newest((_with_uplifts(sheet) for sheet in sheets), "campaign_id")
@@ -166,6 +190,10 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         hourly=join_hours(by_hour, directory),
         trail=trace_bids(sheets, targets, exports),
         exports=exports,
+        directory=directory,
+        breakdowns=tuple(record for record in records if isinstance(record, Breakdown)),
+        sales=tuple(sales),
+        left_out=next((record.left_out for record in reversed(records) if isinstance(record, Amendment)), ()),
     )
 
 

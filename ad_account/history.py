@@ -125,6 +125,7 @@ def _edges(account: Account, cuts: Iterable[date]) -> Integers:
         *account.outages["start"],
         *account.outages["stop"],
     }
+    days |= {day for first_day, last_day in account.left_out for day in (first_day, last_day + _DAY)}
     days |= {stop - timedelta(back) for back in _RECENT_CUTS}
     days |= {day for sheet in account.sheets for day in (sheet.start, sheet.end + _DAY, sheet.seen_on)}
     days |= {day for report in account.daily.coverage for day in (report.start, report.end + _DAY)}
@@ -200,6 +201,8 @@ def _in_stock(account: Account, edges: Integers) -> Mask:
     for (start, stop), groups in account.outages.group_by("start", "stop"):
         spans = (edges[:-1] >= start.toordinal()) & (edges[:-1] < stop.toordinal())
         in_stock[np.ix_(account.among("ad_group_id", groups["ad_group_id"]), spans)] = False
+    for first, last in account.left_out:
+        in_stock[:, (edges[:-1] >= first.toordinal()) & (edges[:-1] <= last.toordinal())] = False
     return in_stock
 
 

@@ -23,9 +23,11 @@ class Marketplace:
     country: str
     currency: str
     symbol: str
+    time_zone: str
     min_bid: int
     max_bid: int
-    time_zone: str
+    min_budget: int
+    max_budget: int
 
     @property
     def decimals(self) -> int:
@@ -46,8 +48,31 @@ class Marketplace:
         return f"{sign}{self.symbol}{abs(rounded):,.{self.decimals}f}"
 
 
+# The range of a campaign's daily budget, where it is not 1 to 1,000,000.
+_BUDGETS = {
+    "MXN": ("1", "21e6"),
+    "BRL": ("1.32", "5.3e6"),
+    "JPY": ("100", "21e6"),
+    "AUD": ("1.40", "1.5e6"),
+    "SGD": ("1.39", "1.3e6"),
+    "INR": ("50", "21e6"),
+    "AED": ("4", "3.7e6"),
+    "SAR": ("4", "3.7e6"),
+    "EGP": ("7", "7.4e6"),
+    "SEK": ("9", "9.3e6"),
+    "PLN": ("2", "2e6"),
+    "TRY": ("2", "2.5e6"),
+    "ZAR": ("20", "7e6"),
+}
 MARKETPLACES = {
-    code: Marketplace(code, country, currency, symbol, to_micros(lowest), to_micros(highest), zone)
+    code: Marketplace(
+        code,
+        country,
+        currency,
+        symbol,
+        zone,
+        *map(to_micros, (lowest, highest, *_BUDGETS.get(currency, ("1", "1e6")))),
+    )
     for code, country, currency, symbol, lowest, highest, zone in [
         ("US", "United States", "USD", "$", "0.02", "1000", "America/Los_Angeles"),
         ("CA", "Canada", "CAD", "$", "0.02", "1000", "America/Los_Angeles"),
@@ -75,12 +100,14 @@ MARKETPLACES = {
     ]
 }
 _BY_NAME = {
-    name.upper(): market for market in MARKETPLACES.values() for name in (market.code, market.country)
+    name.upper().replace(" ", ""): market
+    for market in MARKETPLACES.values()
+    for name in (market.code, market.country)
 } | {"GB": MARKETPLACES["UK"]}
 
 
 def marketplace_named(name: str) -> Marketplace | None:
-    return _BY_NAME.get(name.strip().upper())
+    return _BY_NAME.get("".join(name.upper().split()))
 
 
 def require_marketplace(name: str) -> Marketplace:

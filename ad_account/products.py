@@ -8,7 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from ad_account.columns import folded
-from ad_account.records import PRODUCTS, Catalog
+from ad_account.records import PRODUCTS, Catalog, SalesReport
 
 _FACTS = [name for name in PRODUCTS if name not in ("sku", "asin")]
 _MERGED = pl.Schema([*PRODUCTS.items(), ("stock_dated", pl.Date)])
@@ -22,8 +22,8 @@ def _revisions(catalogs: Sequence[Catalog]) -> Iterator[tuple[Catalog, pl.DataFr
     for catalog in sorted(catalogs, key=lambda catalog: catalog.sequence):
         newer = catalog.products
         if "stock" in newer.columns:
-            newer = newer.with_columns(stock_dated=pl.lit(catalog.dated))
-        merged = _overlay(merged, newer)
+            newer = newer.with_columns(stock_dated=pl.when(pl.col("stock").is_not_null()).then(catalog.dated))
+        merged = _overlay(merged, newer, catalog.from_amazon)
         yield catalog, merged
 
 
@@ -33,19 +33,23 @@ def merge_catalogs(catalogs: Sequence[Catalog]) -> pl.DataFrame:
     return revisions[-1].sort("sku", "asin")
 
 
-def _overlay(older: pl.DataFrame, newer: pl.DataFrame) -> pl.DataFrame:
+def _overlay(older: pl.DataFrame, newer: pl.DataFrame, from_amazon: bool) -> pl.DataFrame:
     older, newer = older.with_row_index("older"), newer.with_row_index("newer")
     pairs = pl.concat(
         [_matches(newer, "newer", older, "older"), _matches(older, "older", newer, "newer")], how="diagonal"
     ).unique()
     updated = pairs.join(older, on="older").join(newer, on="newer", suffix="_new")
-    changes = [
-        pl.coalesce(f"{name}_new", name).alias(name)
-        if name in ("sku", "asin")
-        else pl.col(f"{name}_new").alias(name)
-        for name in newer.columns
-        if name != "newer"
-    ]
+
+    def merged(name: str) -> pl.Expr:
+        if from_amazon and name in ("title", "brand", "category"):
+            return pl.coalesce(name, f"{name}_new")
+        return (
+            pl.coalesce(f"{name}_new", name)
+            if from_amazon or name in ("sku", "asin")
+            else pl.col(f"{name}_new")
+        )
+
+    changes = [merged(name).alias(name) for name in newer.columns if name != "newer"]
     parts = [
         older.join(pairs, on="older", how="anti"),
         updated.sort("older", "newer").with_columns(changes),
@@ -70,6 +74,30 @@ def _matches(left: pl.DataFrame, left_row: str, right: pl.DataFrame, right_row: 
         .select(left_row, right_row)
     )
     return pl.concat([by_sku, by_asin]).sort(left_row, right_row).unique(left_row, keep="first")
+
+
+def catalogs_from_sales(report: SalesReport) -> list[Catalog]:
+    """What a Business Report by product says of each: its title, its mean price and its units a day."""
+    sold = (
+        report.rows.filter(pl.coalesce("sku", "asin").is_not_null())
+        .group_by("sku", "asin", maintain_order=True)
+        .agg(
+            pl.col("title").first(),
+            pl.col("sales").sum(),
+            pl.when(pl.col("units").count() > 0).then(pl.col("units").sum()),
+        )
+    )
+    price = pl.when(pl.col("units") > 0).then((pl.col("sales") / pl.col("units")).round()).cast(pl.Int64)
+    # A mean price is a guess beside a listed one, so it goes before every other file.
+    facts = {report.sequence - 2**31: sold.select("sku", "asin", "title", price=price)}
+    if report.start and report.end:
+        days = (report.end - report.start).days + 1
+        facts[report.sequence] = sold.select("sku", "asin", units_per_day=pl.col("units") / days)
+    return [
+        Catalog(dated=report.end or date.min, products=products, from_amazon=True, sequence=sequence)
+        for sequence, products in facts.items()
+        if len(products)
+    ]
 
 
 def with_asins(catalog: Catalog, ads: pl.DataFrame) -> Catalog:

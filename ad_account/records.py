@@ -17,48 +17,65 @@ AMOUNTS = ("spend", "sales")
 METRICS = (*COUNTS, *AMOUNTS)
 
 
-def _schema(text: str, whole: str = "", **others: type[pl.DataType]) -> pl.Schema:
+def schema_of(text: str, whole: str = "", **others: type[pl.DataType]) -> pl.Schema:
     columns = dict.fromkeys(text.split(), pl.String) | dict.fromkeys(whole.split(), pl.Int64)
     return pl.Schema(columns | others)
 
 
-CAMPAIGNS = _schema(
+CAMPAIGNS = schema_of(
     "campaign_id campaign portfolio_id portfolio campaign_state strategy",
     "daily_budget clicks spend",
     start=pl.Date,
     end=pl.Date,
 )
 # `placement` is top, rest, product_page, business or audience.
-ADJUSTMENTS = _schema("campaign_id placement", "percent clicks")
-ADS = _schema("ad_id campaign_id ad_group_id sku asin state", "clicks", eligible=pl.Boolean)
+ADJUSTMENTS = schema_of("campaign_id placement", "percent clicks")
+ADS = schema_of("ad_id campaign_id ad_group_id sku asin state", "clicks", eligible=pl.Boolean)
 # `match_type` is exact, phrase, broad, auto or product. `text` is the keyword or the expression.
-TARGETS = _schema(
+TARGETS = schema_of(
     "target_id campaign_id ad_group_id ad_group ad_group_state match_type text resolved_text state",
     "bid " + " ".join(METRICS),
     inherits_bid=pl.Boolean,
 )
-DAILY_ROWS = _schema(
+DAILY_ROWS = schema_of(
     "target_id campaign_id ad_group_id campaign ad_group match_type text",
     "bid " + " ".join(METRICS),
     day=pl.Date,
 )
 # `hour` is 0 to 23, in the account's time zone. A campaign's own row names no ad group or target.
 HOURLY_ROWS = pl.Schema([*DAILY_ROWS.items(), ("hour", pl.Int64)])
-PRODUCTS = _schema("sku asin title brand category", "price unit_cost fees stock", units_per_day=pl.Float64)
+# A row of any other report, with totals from `start` through `end`. `detail` is its search term, its
+# placement, or its product's SKU or ASIN.
+REPORT_ROWS = schema_of(
+    "target_id campaign_id ad_group_id campaign ad_group match_type text detail",
+    " ".join(METRICS),
+    start=pl.Date,
+    end=pl.Date,
+)
+# `match_type` is exact, phrase or product. A campaign's own negative has no `ad_group_id`.
+NEGATIVES = schema_of("negative_id campaign_id ad_group_id match_type text state")
+# All sales, advertised or not. A row for the whole account has neither `sku` nor `asin`.
+SALES_ROWS = schema_of("sku asin title", "sales orders units", start=pl.Date, end=pl.Date)
+# `line` is the row's number in the upload. `entity` and `id` are as in `SHEET_ROWS`, where they are known.
+UPLOAD_ERRORS = schema_of("entity id message", "line")
+PRODUCTS = schema_of("sku asin title brand category", "price unit_cost fees stock", units_per_day=pl.Float64)
 # A row of an upload sheet of ours. `entity` is target or ad, and `state` is set only where it changes.
 # `resume_bid` is the bid to return to after a stock guard's cut.
-CHANGES = _schema("entity id campaign_id ad_group_id match_type old_state state", "old_bid bid resume_bid")
+CHANGES = schema_of("entity id campaign_id ad_group_id match_type old_state state", "old_bid bid resume_bid")
 # A change as exported. `after_import` was the newest import, and `goals` the digest of the active goals.
-EXPORTS = _schema("entity id state goals", "bid resume_bid after_import", day=pl.Date)
+EXPORTS = schema_of("entity id state goals", "bid resume_bid after_import", day=pl.Date)
 # An Update row of anyone's sheet. `entity` may also be ad_group. `bid` is micros: NaN if it is no number.
-UPDATES = _schema("entity id state", "line", bid=pl.Float64)
+UPDATES = schema_of("entity id state", "line", bid=pl.Float64)
 
 KEYWORD_MATCH_TYPES = ("exact", "phrase", "broad")
 
 
 @dataclass(frozen=True, kw_only=True)
 class BulkSheet:
-    """Bids and states at the moment of download, with metric totals over the period."""
+    """Bids and states at the moment of download, with metric totals over the period.
+
+    Negatives, placements' totals and search terms are None in a sheet that version 0.2 stored.
+    """
 
     kind: ClassVar[str] = "bulk_sheet"
     start: date
@@ -70,12 +87,22 @@ class BulkSheet:
     adjustments: pl.DataFrame
     ads: pl.DataFrame
     targets: pl.DataFrame
+    negatives: pl.DataFrame | None = None
+    placements: pl.DataFrame | None = None
+    search_terms: pl.DataFrame | None = None
     sequence: int = 0
 
     @property
     def seen_on(self) -> date:
         """The first whole day on which the sheet's bids are known to be in force."""
         return max(self.downloaded_on, self.end + timedelta(1))
+
+    @cached_property
+    def lists_idle_items(self) -> bool:
+        """Whether it was downloaded with items that had no impressions, such as new ones and negatives."""
+        return bool((self.targets["impressions"] == 0).any()) or bool(
+            self.negatives is not None and len(self.negatives)
+        )
 
     @cached_property
     def metrics_digest(self) -> str:
@@ -136,12 +163,99 @@ class HourlyReport:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Breakdown:
+    """The same clicks as the targets', divided another way. Rows are by day, or totals over several."""
+
+    kind: ClassVar[str]
+    start: date
+    end: date
+    attribution_days: int | None
+    rows: pl.DataFrame
+    sequence: int = 0
+
+    @cached_property
+    def metrics_digest(self) -> str:
+        return digest(self.kind, self.rows)
+
+
+class SearchTermReport(Breakdown):
+    kind = "search_term_report"
+
+
+class PlacementReport(Breakdown):
+    kind = "placement_report"
+
+
+class CampaignReport(Breakdown):
+    kind = "campaign_report"
+
+
+class ProductReport(Breakdown):
+    kind = "advertised_product_report"
+
+
+class TargetingSummary(Breakdown):
+    kind = "targeting_summary"
+
+
+BREAKDOWNS = {kind.kind: kind for kind in Breakdown.__subclasses__()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SalesReport:
+    """A Business Report. One by product holds no dates, so it has them only if its owner gave them."""
+
+    kind: ClassVar[str] = "business_report"
+    start: date | None
+    end: date | None
+    rows: pl.DataFrame
+    sequence: int = 0
+
+    @cached_property
+    def metrics_digest(self) -> str:
+        return digest(self.rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UploadErrors:
+    """The rows that Amazon refused of the last sheet exported before this was imported."""
+
+    kind: ClassVar[str] = "upload_errors"
+    dated: date
+    rows: pl.DataFrame
+    sequence: int = 0
+
+    @cached_property
+    def metrics_digest(self) -> str:
+        return digest(self.rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amendment:
+    """What the owner has struck from the history: days, and whole imports. The newest replaces the others."""
+
+    kind: ClassVar[str] = "amendment"
+    dated: date
+    left_out: tuple[tuple[date, date], ...] = ()
+    withdrawn: tuple[int, ...] = ()
+    sequence: int = 0
+
+    @cached_property
+    def metrics_digest(self) -> str:
+        return digest(str(self.left_out))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Catalog:
-    """Product facts on one day. It has only the columns that its file had."""
+    """Product facts on one day. It has only the columns that its file had.
+
+    A file of Amazon's says less than its owner's: an empty cell erases nothing, and no name is replaced.
+    """
 
     kind: ClassVar[str] = "catalog"
     dated: date
     products: pl.DataFrame
+    from_amazon: bool = False
     sequence: int = 0
 
     @cached_property
@@ -149,4 +263,4 @@ class Catalog:
         return digest(self.products)
 
 
-Record = BulkSheet | DailyReport | HourlyReport | Catalog
+Record = BulkSheet | DailyReport | HourlyReport | Breakdown | SalesReport | UploadErrors | Amendment | Catalog

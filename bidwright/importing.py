@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +13,17 @@ from ad_account.columns import folded
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from ad_account.products import merge_catalogs
-from ad_account.records import BulkSheet, Catalog, DailyReport, HourlyReport, Record
+from ad_account.records import (
+    AMOUNTS,
+    Amendment,
+    Breakdown,
+    BulkSheet,
+    Catalog,
+    DailyReport,
+    HourlyReport,
+    Record,
+    UploadErrors,
+)
 from bidwright.amazon.bulk_sheet import advertiser_of
 from bidwright.amazon.recognise import Recognised, recognise
 from bidwright.amazon.spellings import read_date
@@ -74,7 +86,7 @@ def import_files(space: Workspace, files: Sequence[Recognised], period: Period |
             accounts.add_record(space.connection, space.stored, record, path.name, advertiser)
             known.append(replace(record, sequence=space.last_import()))
         notes += about_sheet(record, space.market) if isinstance(record, BulkSheet) else []
-        imported.append(_describe(record, path.name, new, notes))
+        imported.append(_describe(record, space.today, file=path.name, new=new, notes=notes))
     return imported
 
 
@@ -95,7 +107,7 @@ def _campaigns(record: Record) -> pl.DataFrame:
         record.campaigns
         if isinstance(record, BulkSheet)
         else record.rows
-        if isinstance(record, DailyReport | HourlyReport)
+        if isinstance(record, DailyReport | HourlyReport | Breakdown)
         else None
     )
     if rows is None:
@@ -127,23 +139,18 @@ def _refuse_strangers(
         )
 
 
-def _describe(record: Record, name: str, new: bool, notes: list[str]) -> ImportedFile:
-    if isinstance(record, Catalog):
-        rows = len(record.products)
-        return ImportedFile(
-            file=name, kind=record.kind, new=new, rows=rows, start=record.dated, end=record.dated, notes=notes
-        )
-    frame = record.targets if isinstance(record, BulkSheet) else record.rows
-    totals = frame.select(pl.col("clicks", "orders").sum(), pl.col("spend", "sales").sum() / MICROS).row(
-        0, named=True
-    )
+def _describe(record: Record, today: date, **known: Any) -> ImportedFile:
+    known["kind"] = record.kind
+    assert not isinstance(record, Amendment)  # No file holds one.
+    if isinstance(record, Catalog | UploadErrors):
+        rows = record.products if isinstance(record, Catalog) else record.rows
+        return ImportedFile(**known, rows=len(rows), start=record.dated, end=record.dated)
+    rows = record.targets if isinstance(record, BulkSheet) else record.rows
+    totals = {
+        name: rows[name].sum() / (MICROS if name in AMOUNTS else 1)
+        for name in ("clicks", "spend", "sales", "orders")
+        if name in rows.columns and rows[name].count()
+    }
     return ImportedFile(
-        file=name,
-        kind=record.kind,
-        new=new,
-        rows=len(frame),
-        start=record.start,
-        end=record.end,
-        notes=notes,
-        **totals,
+        **known, rows=len(rows), start=record.start or today, end=record.end or today, **totals
     )

@@ -174,6 +174,16 @@ def report_rows(keyword, days, currency="USD"):
     return [{"Date": day.isoformat(), "Currency": currency, **target, **metrics} for day in days]
 
 
+def term_rows(keyword, terms, first=END - timedelta(29), last=END):
+    """A summary search term report: `terms` gives each one's clicks and orders under `keyword`."""
+    rows = []
+    for term, (clicks, orders) in terms.items():
+        (row,) = report_rows(keyword.but(clicks=clicks, orders=orders), [last])
+        del row["Date"]
+        rows.append({"Start Date": first, "End Date": last, **row, "Customer Search Term": term})
+    return rows
+
+
 def hourly_rows(keyword, day, hours=range(24), by_target=True):
     """`keyword`'s metrics in each of `hours`: as its own Unified rows, or its campaign's in the console."""
     if by_target:

@@ -195,12 +195,6 @@ def changed(rows, line, column, cell):
 
 
 BULK = grid(bulk_rows(THREE))
-SUMMARY = grid(
-    [
-        {"Start Date": "2026-03-01", "End Date": "2026-03-15"}
-        | dict(zip(REPORT[0][1:], REPORT[1][1:], strict=True))
-    ]
-)
 REFUSED = [
     (changed(REPORT, 3, "Spend", "lots"), "row 3, column “Spend”: “lots” is not a usable number"),
     (changed(REPORT, 3, "Spend", "inf"), "not a usable number"),
@@ -214,11 +208,9 @@ REFUSED = [
     ([*REPORT[:-1], REPORT[-1][:8]], "row 21.*missing is not zero"),
     ([row[:-2] for row in REPORT], "no Orders column"),
     (REPORT[:1], "no rows"),
-    (SUMMARY, "total over several days.*Daily"),
-    ([[*row, "Customer Search Term" if row is REPORT[0] else "cup"] for row in REPORT], "search term report"),
     (changed(BULK, 6, "Keyword ID", "1.01457E+14"), "a spreadsheet has rounded"),
     (changed(BULK, 6, "Keyword ID", "102"), "row 7: Target 102 appears twice"),
-    (changed(BULK, 6, "State", "aktiviert"), "“aktiviert” is not a value"),
+    (changed(BULK, 6, "State", "activé"), "“activé” is not a value"),
     (changed(BULK, 6, "Operation", "Update"), "bidwright check"),
     (changed(BULK, 6, "Bid", "n/a"), "not a bid"),
     (BULK[:1], "no Sponsored Products keywords"),

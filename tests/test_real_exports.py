@@ -24,33 +24,39 @@ def day_after(shop, sheet):
 
 def test_imported_totals_equal_the_control_totals(shop, real_exports):
     with (real_exports / "totals.csv").open(encoding="utf-8") as file:
-        controls = [
-            row
-            for row in csv.DictReader(file)
-            if "/bulk-" in row["file"] or "targeting" in row["file"].lower()
-        ]
-    assert len(controls) == 4
+        controls = [row for row in csv.DictReader(file) if row["sales"]]
+    assert len(controls) == 12
     for control in controls:
-        market = "US" if "/bulk-" in control["file"] else None
+        market = {"us-bulk": "US", "de": "DE"}.get(control["file"].split("/")[0])
         (found,) = (
             shop.api(account=control["file"])
             .import_files(real_exports / control["file"], marketplace=market)
             .files
         )
         for name in ("clicks", "spend", "sales", "orders"):
-            assert getattr(found, name) == pytest.approx(float(control[name]), abs=0.005)
+            assert getattr(found, name) == (
+                pytest.approx(float(control[name]), abs=0.005) if control[name] else None
+            )
+        assert found.kind == "bulk_sheet" or found.rows == int(control["rows"])
 
 
-def test_the_blank_template_and_other_reports_are_refused(shop, real_exports):
-    others = [
-        file
-        for file in real_exports.glob("*/*.*")
-        if not file.name.startswith("bulk-") and "targeting" not in file.name.lower()
-    ]
-    assert others
-    for file in others:
+def test_the_blank_template_and_an_unofficial_layout_are_refused(shop, real_exports):
+    for pattern in ("*/*Template.xlsx", "*/history.csv"):
         with pytest.raises(Refusal):
-            shop.load(file)
+            shop.load(next(real_exports.glob(pattern)))
+
+
+def test_one_accounts_reports_import_together_without_a_bulk_sheet(shop, real_exports):
+    for folder, market, window in [("in-vendor", "IN", 14), ("de", "DE", 7)]:
+        files = sorted((real_exports / folder).iterdir())
+        report = shop.api(account=folder).import_files(*files)
+        assert (report.marketplace, len({file.kind for file in report.files})) == (market, len(files))
+        assert not any(file.new for file in shop.api(account=folder).import_files(*files).files)
+        windows = (
+            "SELECT DISTINCT facts ->> 'attribution_days' FROM imports WHERE facts LIKE "
+            "'%attribution%' AND account_id = (SELECT max(id) FROM accounts)"
+        )
+        assert shop.sql(windows) == [(window,)]
 
 
 @pytest.mark.parametrize("which", [[0], [1], [0, 1]])

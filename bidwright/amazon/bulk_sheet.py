@@ -10,9 +10,18 @@ import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import Marketplace
-from ad_account.records import ADJUSTMENTS, ADS, CAMPAIGNS, TARGETS, BulkSheet
+from ad_account.records import ADJUSTMENTS, ADS, CAMPAIGNS, NEGATIVES, REPORT_ROWS, TARGETS, BulkSheet
+from ad_account.wording import listing
 from bidwright.amazon import headers
 from bidwright.amazon.files import Source
+from bidwright.amazon.report_rows import (
+    match_type_of,
+    read_metrics,
+    report_rows,
+    sponsored_products,
+    without_totals,
+)
+from bidwright.amazon.sheet_rows import identify
 from bidwright.amazon.spellings import read_date
 from bidwright.amazon.table import Period, Table
 
@@ -28,12 +37,6 @@ def advertiser_of(source: Source) -> str | None:
     return named["advertiser"] if named else None
 
 
-def sponsored_products(table: Table) -> Table:
-    """The rows that belong to Sponsored Products, or name no ad product."""
-    product = table.plain("ad_product")
-    return table.where(product.is_null() | product.is_in(headers.SPONSORED_PRODUCTS))
-
-
 def campaign_rows(table: Table) -> Table:
     """A sheet's Sponsored Products rows. A row with a mistyped product is refused rather than lost."""
     table.where(table.plain("entity").is_in(list(headers.ENTITIES))).choice(
@@ -42,31 +45,11 @@ def campaign_rows(table: Table) -> Table:
     return sponsored_products(table)
 
 
-def read_metrics(table: Table, currency: str) -> dict[str, pl.Series]:
-    metrics = {name: table.counts(name) for name in ("impressions", "clicks", "orders")}
-    metrics |= {name: table.amounts(name, currency) for name in ("spend", "sales")}
-    if metrics["sales"].sum() > 0 and metrics["orders"].sum() == 0:
-        table.refuse(
-            "orders",
-            metrics["sales"] > 0,
-            "This row has sales, yet no row has an order.",
-            "Download the file again.",
-        )
-    return metrics | {"units": table.counts("units", required=False)}
-
-
-def match_type_of(expression: pl.Expr) -> pl.Expr:
-    return (
-        pl.when(expression.str.to_lowercase().is_in(headers.AUTO_TARGETS))
-        .then(pl.lit("auto"))
-        .otherwise(pl.lit("product"))
-    )
-
-
 def read_bulk_sheet(
     source: Source, tables: Sequence[Table], market: Marketplace, period: Period | None, today: date
-) -> BulkSheet:
-    parts = [_split(campaign_rows(table), market.currency) for table in tables]
+) -> tuple[BulkSheet, list[str]]:
+    tables = [campaign_rows(table) for table in tables]
+    parts = [_split(table, market.currency) for table in tables]
     campaigns, adjustments, groups, ads, targets = (pl.concat(frames) for frames in zip(*parts, strict=True))
     if targets.is_empty():
         raise Refusal(
@@ -89,7 +72,8 @@ def read_bulk_sheet(
 
     start, end, downloaded = _dates(source, market, period, today)
     targets = _inherit(targets, groups)
-    return BulkSheet(
+    terms, notes = _search_terms(source, tables, market.currency, (start, end))
+    sheet = BulkSheet(
         start=start,
         end=end,
         downloaded=downloaded,
@@ -99,6 +83,77 @@ def read_bulk_sheet(
         adjustments=adjustments.select(ADJUSTMENTS.names()).sort("campaign_id", "placement"),
         ads=ads.select(ADS.names()).unique("ad_id", keep="last").sort("ad_id"),
         targets=targets.select(TARGETS.names()).sort("target_id"),
+        negatives=pl.concat(map(_negatives, tables)).sort(pl.all()),
+        placements=pl.concat(_placements(table, market.currency, (start, end)) for table in tables).sort(
+            pl.all()
+        ),
+        search_terms=terms,
+    )
+    return sheet, [*_unread_entities(tables), *notes]
+
+
+def _unread_entities(tables: Sequence[Table]) -> list[str]:
+    names = {
+        name
+        for table in tables
+        for name in table.where(
+            ~table.plain("entity").is_in(list(headers.ENTITIES)) & table.text("campaign_id").is_not_null()
+        )
+        .text("entity")
+        .drop_nulls()
+    }
+    return [
+        "Left out rows whose Entity is "
+        f"{listing(f'“{name}”' for name in sorted(names))}, which Bidwright does "
+        "not know."
+    ] * bool(names)
+
+
+def _over(period: Period, table: Table) -> tuple[pl.Series, pl.Series]:
+    first, last = (pl.repeat(day, len(table), dtype=pl.Date, eager=True) for day in period)
+    return first, last
+
+
+def _search_terms(
+    source: Source, tables: Sequence[Table], currency: str, period: Period
+) -> tuple[pl.DataFrame, list[str]]:
+    """The workbook's search term sheet, which covers the same days. Bids do not need it to be sound."""
+    # In another language the sheet's name is unknown, and only its Product column tells it from others.
+    in_english = (tables[0].sheet or headers.SHEET_NAME).lower().startswith(headers.SHEET_NAME.lower())
+    parts = [pl.DataFrame(schema=REPORT_ROWS)]
+    try:
+        for table in map(sponsored_products, source.sheets(headers.TERM_SHEET if in_english else "")):
+            if table.has("search_term") and len(table):
+                rows = without_totals(table, "campaign_id", "campaign_info", "search_term")
+                parts.append(report_rows(rows, currency, _over(period, rows), rows.text("search_term")))
+    except Refusal as refusal:
+        return parts[0], [f"Its search terms were left out: {refusal}"]
+    return pl.concat(parts).sort(pl.all()), []
+
+
+def _placements(table: Table, currency: str, period: Period) -> pl.DataFrame:
+    figures = [
+        table.text(field).is_not_null()
+        for field in ("placement", "impressions", "clicks", "spend", "sales", "orders")
+    ]
+    rows = table.where(pl.all_horizontal(table.plain("entity") == "biddingadjustment", *figures))
+    return report_rows(rows, currency, _over(period, rows), rows.choice("placement", headers.PLACEMENTS))
+
+
+def _negatives(table: Table) -> pl.DataFrame:
+    rows = table.where(table.plain("entity").replace_strict(headers.ENTITIES, default=None) == "negative")
+    return (
+        identify(rows)
+        .with_columns(
+            negative_id="id",
+            # An unread match type is taken as the wider one, so that nothing is negated twice.
+            match_type=pl.col("match_type").fill_null("phrase"),
+            state=rows.plain("state").replace_strict(
+                headers.STATES, default="enabled", return_dtype=pl.String
+            ),
+        )
+        .drop_nulls("text")
+        .select(NEGATIVES.names())
     )
 
 

@@ -10,8 +10,9 @@ import fastexcel
 import polars as pl
 
 from ad_account.errors import Refusal
-from bidwright.amazon.headers import field_of, plain
+from bidwright.amazon.headers import plain
 from bidwright.amazon.table import Table
+from bidwright.amazon.vocabulary import Vocabulary
 
 _WORKBOOK_MARKS = (b"PK", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
@@ -39,8 +40,8 @@ def decode(content: bytes) -> str:
 class Source:
     """One file. A workbook's sheets are read only when asked for."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._content = path, read_bytes(path)
+    def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
+        self.path, self._content, self._vocabulary = path, read_bytes(path), vocabulary
         if not self._content or self._content.isspace():
             raise Refusal("The file is empty.", _AGAIN)
         try:
@@ -53,32 +54,36 @@ class Source:
     def sheets(self, prefix: str = "") -> Iterator[Table]:
         """The tables on sheets whose names start with `prefix`. A delimited file has one, unnamed."""
         if self._book is None:
-            yield from [] if prefix else _delimited(decode(self._content))
+            yield from [] if prefix else _delimited(decode(self._content), self._vocabulary)
             return
         for name in self._book.sheet_names:
-            if plain(name).startswith(plain(prefix)):
+            if plain(self._vocabulary.english(re.sub(r"\s+\d+$", "", name))).startswith(plain(prefix)):
                 try:
                     grid = self._book.load_sheet(
                         name, header_row=None, skip_rows=0, dtypes="string"
                     ).to_polars()
                 except fastexcel.FastExcelError as error:
                     raise Refusal(f"Sheet “{name}” is damaged.", _AGAIN) from error
-                if header := _find_header(grid.head(_HEADER_SEARCH_ROWS).rows()):
-                    yield _table(name, grid.slice(header[1] + 1), header[2], header[1] + 2, ".")
+                if header := _find_header(grid.head(_HEADER_SEARCH_ROWS).rows(), self._vocabulary):
+                    yield _table(
+                        name, grid.slice(header[1] + 1), header[2], header[1] + 2, ".", self._vocabulary
+                    )
 
 
-def _find_header(rows: Iterable[Sequence[str | None]]) -> tuple[int, int, list[str]] | None:
+def _find_header(
+    rows: Iterable[Sequence[str | None]], vocabulary: Vocabulary
+) -> tuple[int, int, list[str]] | None:
     """The row that names the most fields: how many, its index and its cells."""
     best = None
     for index, row in enumerate(rows):
         cells = [(cell or "").strip() for cell in row]
-        known = len({found[0] for cell in cells if (found := field_of(cell))})
+        known = len({found[0] for cell in cells if cell and (found := vocabulary.field_of(cell))})
         if known > (best[0] if best else 0):
             best = known, index, cells
     return best
 
 
-def _delimited(text: str) -> Iterator[Table]:
+def _delimited(text: str, vocabulary: Vocabulary) -> Iterator[Table]:
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     lines = [line[:20_000] for line in text[:1_000_000].split("\n")[:_HEADER_SEARCH_ROWS]]
     headers = {
@@ -86,7 +91,8 @@ def _delimited(text: str) -> Iterator[Table]:
         for separator in _SEPARATORS
         if (
             header := _find_header(
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines
+                (next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines),
+                vocabulary,
             )
         )
     }
@@ -97,8 +103,11 @@ def _delimited(text: str) -> Iterator[Table]:
     body = "".join(text.split("\n", index + 1)[index + 1 :])
     # Spare columns catch a row with more cells than the header, which means that its cells have shifted.
     columns = [f"column_{number}" for number in range(len(names) + 3)]
+    # Amazon's tab-separated reports quote nothing, so a quotation mark in a title is text.
+    if separator == "\t" and '"' in body:
+        body = re.sub(r'"(?:[^"\t]|"")*"(?=\t|\n|$)|[^\t\n]+', _quoted_whole, body)
     # polars takes a quote after ", " for text, where a person meant it to open a cell.
-    if ' "' in body:
+    elif ' "' in body:
         body = re.sub(
             rf'{re.escape(separator)} +"(?!")(?=[^{re.escape(separator)}\n])', f'{separator}"', body
         )
@@ -119,13 +128,27 @@ def _delimited(text: str) -> Iterator[Table]:
     if len(spilt):
         remedy = f"Put quotes round any cell that holds a “{separator}”."
         raise Refusal("This row has more cells than the header.", remedy, place=f"row {index + 2 + spilt[0]}")
-    yield _table(None, grid, names, index + 2, "." if separator == "," else None)
+    yield _table(None, grid, names, index + 2, "." if separator == "," else None, vocabulary)
+
+
+def _quoted_whole(cell: re.Match[str]) -> str:
+    text = cell[0].strip(" ")
+    if '"' not in text or re.fullmatch(r'"(?:[^"]|"")*"', text):
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _table(
-    sheet: str | None, grid: pl.DataFrame, names: list[str], first_line: int, usual_mark: str | None
+    sheet: str | None,
+    grid: pl.DataFrame,
+    names: list[str],
+    first_line: int,
+    usual_mark: str | None,
+    vocabulary: Vocabulary,
 ) -> Table:
-    found = sorted((*known, index) for index, name in enumerate(names) if (known := field_of(name)))
+    found = sorted(
+        (*known, index) for index, name in enumerate(names) if (known := vocabulary.field_of(name))
+    )
     columns: dict[str, tuple[int, int]] = {}
     for field, rank, index in found:
         best_rank, best = columns.setdefault(field, (rank, index))
@@ -140,4 +163,4 @@ def _table(
     empty = pl.all_horizontal(pl.col(field).is_null() for field in headers)
     header_again = pl.all_horizontal(pl.col(field).eq_missing(name) for field, name in headers.items())
     cells = cells.with_row_index("line", first_line).filter(~empty, ~header_again)
-    return Table(sheet, cells, headers, usual_mark, cells)
+    return Table(sheet, cells, headers, usual_mark, cells, vocabulary)

@@ -1,10 +1,16 @@
-"""The one table of every header and value that Bidwright knows, in every layout."""
+"""The one table of every English header and value that Bidwright knows, in every layout."""
 
 import re
 import unicodedata
 
 from ad_account.marketplaces import MARKETPLACES
 
+SHEET_NAME, TERM_SHEET, ERROR_SHEET = (
+    "Sponsored Products Campaigns",
+    "SP Search Term Report",
+    "Upload Processing Summary",
+)
+SHEETS = (SHEET_NAME, TERM_SHEET, ERROR_SHEET, "Portfolios", "Download Error Summary")
 _INFO = " (Informational only)"
 
 # A field's spellings, best first. Letter case, spacing and punctuation do not count.
@@ -26,6 +32,7 @@ HEADERS = {
     "portfolio": ["Portfolio Name" + _INFO, "Portfolio name"],
     "start": ["Start Date"],
     "end": ["End Date"],
+    "targeting_type": ["Targeting Type"],
     "state": ["State"],
     "campaign_state": ["Campaign State" + _INFO],
     "ad_group_state": ["Ad Group State" + _INFO],
@@ -56,21 +63,40 @@ HEADERS = {
     "year": ["Year"],
     "hour": ["Hour", "Hour of day", "Start Time"],
     "currency": ["Currency", "Budget currency", "Budget Currency Code"],
-    "country": ["Country", "Marketplace"],
+    "country": ["Country", "Marketplace", "amazon-store"],
     "retailer": ["Retailer"],
     "advertiser": ["Advertiser account ID"],
     "targeting": ["Targeting"],
     "search_term": ["Customer Search Term", "Search term"],
-    "advertised": ["Advertised product ID", "Advertised product SKU", "Advertised SKU", "Advertised ASIN"],
+    "advertised_sku": ["Advertised SKU", "Advertised product SKU"],
+    "advertised_asin": ["Advertised ASIN", "Advertised product ID"],
     "record_type": ["Record Type"],
     "rows_affected": ["Type of rows affected"],
+    # Upload errors
+    "record_number": ["Original record #"],
+    "error_code": ["Error code"],
+    "error_message": ["Error message"],
+    # Business Reports
+    "total_sales": ["Ordered Product Sales"],
+    "total_units": ["Units Ordered"],
+    "total_orders": ["Total Order Items"],
+    "parent_asin": ["(Parent) ASIN"],
+    # Listings, inventory and fee reports
+    "listing": ["listing-id", "open-date"],
+    "quantity": ["quantity"],
+    "channel": ["fulfillment-channel", "fulfilment-channel"],
+    "amazon_stock": ["afn-fulfillable-quantity"],
+    "own_stock": ["mfn-fulfillable-quantity"],
+    "amazon_listed": ["afn-listing-exists"],
+    "sale_price": ["sales-price"],
+    "estimated_fees": ["estimated-fee-total"],
     # The catalog
     "sku": ["SKU", "Seller SKU", "MSKU"],
-    "asin": ["ASIN" + _INFO, "ASIN"],
+    "asin": ["ASIN" + _INFO, "ASIN", "(Child) ASIN", "asin1"],
     "title": ["Title", "Product name", "Item name", "Name"],
     "brand": ["Brand"],
-    "category": ["Category"],
-    "price": ["Price", "Selling price"],
+    "category": ["Category", "product-group"],
+    "price": ["Price", "Selling price", "your-price"],
     "unit_cost": ["Unit cost", "Cost per unit", "COGS", "Cost of goods", "Cost"],
     "fees": ["Fees", "Fees per unit", "Amazon fees", "Fee"],
     "stock": ["Stock", "Units in stock", "Inventory"],
@@ -93,6 +119,7 @@ ENTITIES = {
 }
 OPERATIONS = {operation: operation for operation in ("create", "update", "archive")}
 MATCH_TYPES = {match: match for match in ("exact", "phrase", "broad")}
+NEGATIVE_MATCH_TYPES = {"negativeexact": "exact", "negativephrase": "phrase"}
 STRATEGIES = {
     "fixedbid": "fixed",
     "fixedbids": "fixed",
@@ -102,13 +129,31 @@ STRATEGIES = {
     "rulebasedbidding": "rule_based",
 }
 PLACEMENTS = {
-    "placementtop": "top",
-    "placementrestofsearch": "rest",
-    "placementproductpage": "product_page",
-    "placementamazonbusiness": "business",
+    spelling: placement
+    for placement, spellings in {
+        "top": (
+            "placementtop firstpagetopofsearchonamazon topofsearchonamazon topofsearchfirstpage topofsearch"
+        ),
+        "rest": "placementrestofsearch restofsearchonamazon otheronamazon restofsearch",
+        "product_page": (
+            "placementproductpage productpagesonamazon detailpageonamazon productpages productpage detailpage"
+        ),
+        "business": "placementamazonbusiness siteamazonbusiness",
+    }.items()
+    for spelling in spellings.split()
 }
 SPONSORED_PRODUCTS = ("sponsoredproducts", "sp")
 AD_PRODUCTS = {name: name for name in (*SPONSORED_PRODUCTS, "sponsoredbrands", "sponsoreddisplay", "ras")}
+MEANINGS = (
+    STATES,
+    ENTITIES,
+    OPERATIONS,
+    MATCH_TYPES,
+    NEGATIVE_MATCH_TYPES,
+    STRATEGIES,
+    PLACEMENTS,
+    AD_PRODUCTS,
+)
 AUTO_TARGETS = ("close-match", "loose-match", "substitutes", "complements", "*")
 
 _CURRENCIES = "|".join(market.currency for market in MARKETPLACES.values())
@@ -123,11 +168,16 @@ def plain(text: str) -> str:
 _FIELDS = {plain(name): (field, rank) for field, names in HEADERS.items() for rank, name in enumerate(names)}
 
 
+def undecorated(header: str) -> str:
+    return _DECORATION.sub("", unicodedata.normalize("NFKC", header))
+
+
 def field_of(header: str) -> tuple[str, int] | None:
-    """The field that a header names, and how good a spelling of it this is."""
-    return _FIELDS.get(_WINDOW.sub("", plain(_DECORATION.sub("", unicodedata.normalize("NFKC", header)))))
+    """The field that an English header names, and how good a spelling of it this is."""
+    return _FIELDS.get(_WINDOW.sub("", plain(undecorated(header))))
 
 
 def attribution_days(header: str) -> int | None:
-    window = _WINDOW.match(plain(header))
-    return int(window[1]) if window else None
+    """The window that a sales header states, in any language."""
+    window = re.search(r"[0-9]+", plain(header))
+    return int(window[0]) if window and 0 < int(window[0]) <= 30 else None

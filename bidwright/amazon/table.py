@@ -10,8 +10,9 @@ import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
-from bidwright.amazon.headers import HEADERS, plain
+from bidwright.amazon.headers import HEADERS
 from bidwright.amazon.spellings import decimal_mark, read_date, read_number
+from bidwright.amazon.vocabulary import Vocabulary
 
 _NO_VALUE = ["-", "--", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "?"]
 _PLAIN_NUMBER = r"^([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)$"
@@ -19,6 +20,8 @@ _DECIMAL_COMMA_CURRENCIES = ("EUR", "BRL", "SEK", "PLN", "TRY", "ZAR")
 _NUMERIC = (
     "spend",
     "sales",
+    "total_sales",
+    "estimated_fees",
     "bid",
     "price",
     "unit_cost",
@@ -44,6 +47,7 @@ class Table:
     headers: Mapping[str, str]
     usual_mark: str | None
     file: pl.DataFrame  # every row, however `cells` is narrowed
+    vocabulary: Vocabulary
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -58,6 +62,13 @@ class Table:
         """Add or replace a field. Refusals place its cells under `header`."""
         changed = self.cells.with_columns(cells.alias(field))
         return replace(self, cells=changed, headers={**self.headers, field: header})
+
+    def stacked(self, field: str, other: str) -> "Table":
+        """One field's cells and then another's, so that both are read in one style."""
+        cells = pl.concat(self.cells.select("line", pl.col(name).alias(field)) for name in (field, other))
+        return replace(
+            self, cells=cells, headers={field: f"{self.headers[field]}” or “{self.headers[other]}"}
+        )
 
     def require(self, *fields: str, remedy: str) -> None:
         if missing := [HEADERS[field][0] for field in fields if not self.has(field)]:
@@ -95,9 +106,12 @@ class Table:
         return text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
 
     def plain(self, field: str) -> pl.Series:
-        """Text with letter case, spacing and punctuation taken out."""
+        """Values in English, with letter case, spacing and punctuation taken out."""
         return self._by_distinct(
-            field, lambda cells: pl.Series([cell and plain(cell) for cell in cells], dtype=pl.String)
+            field,
+            lambda cells: pl.Series(
+                [cell and self.vocabulary.value(cell) for cell in cells], dtype=pl.String
+            ),
         )
 
     def choice(self, field: str, meanings: Mapping[str, str], *, required: bool = True) -> pl.Series:
@@ -107,7 +121,8 @@ class Table:
             field,
             wrong,
             "{} is not a value that Bidwright knows here.",
-            "Use the file as Amazon made it, in English.",
+            "Use the file as Amazon made it. For another language, name a file "
+            "of aliases in BIDWRIGHT_ALIASES.",
         )
         return values
 

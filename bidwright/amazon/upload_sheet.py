@@ -13,7 +13,8 @@ from ad_account.records import KEYWORD_MATCH_TYPES, UPDATES
 from ad_account.wording import count
 from bidwright.amazon import headers
 from bidwright.amazon.bulk_sheet import campaign_rows
-from bidwright.amazon.recognise import SHEET_NAME, recognise
+from bidwright.amazon.headers import SHEET_NAME
+from bidwright.amazon.recognise import recognise
 from bidwright.amazon.table import Table
 
 # For each entity that is judged: what it is to us, and the fields of its id and its bid.

@@ -22,7 +22,11 @@ _PLACEMENTS = {
     "product_page": "Placement Product Page",
 }
 # The alias table lists the bulk sheet's fields first, in the sheet's own order.
-_BULK_FIELDS = [*(field for field in takewhile("day".__ne__, HEADERS) if field != "target_id"), "sku", "asin"]
+_BULK_FIELDS = [
+    *(field for field in takewhile("day".__ne__, HEADERS) if field not in ("target_id", "targeting_type")),
+    "sku",
+    "asin",
+]
 _IS_KEYWORD = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)
 
 
