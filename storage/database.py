@@ -1,18 +1,18 @@
 """Opening the store, bringing its schema up to date, and transactions on it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
 
 from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
 from ad_account.errors import Refusal
 
 # Compared first, so that Alembic is loaded only when there is something to migrate.
-SCHEMA_VERSION = "0003"
+SCHEMA_VERSION = "0004"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WAIT_SECONDS = 30
 
@@ -45,6 +45,10 @@ class Database:
             current = self._version(connection) == SCHEMA_VERSION
         if not current:
             self._migrate()
+        # With a write-ahead log, readers never wait for a run. Only a store of ours is given one.
+        # SQLite will not wait for the lock that the switch needs, so a busy store switches when next opened.
+        with suppress(OperationalError), self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Connection]:

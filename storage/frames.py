@@ -1,10 +1,11 @@
 """Columns into the store and out again."""
 
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Select, Table, insert
+from sqlalchemy import ColumnElement, Connection, Select, Table, insert, select
 
 
 def to_parquet(frame: pl.DataFrame) -> bytes:
@@ -22,3 +23,17 @@ def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> N
 
 def read_frame(connection: Connection, query: Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
     return pl.DataFrame([tuple(row) for row in connection.execute(query)], schema=schema, orient="row")
+
+
+def rows_of_runs(
+    connection: Connection, table: Table, schema: pl.Schema, runs: Sequence[int], *where: ColumnElement[bool]
+) -> pl.DataFrame:
+    """Rows in the order stored, each with the id of its `run`."""
+    query = select(table.c.run_id, table.c.position, *(table.c[name] for name in schema))
+    found = read_frame(
+        connection,
+        query.where(table.c.run_id.in_(runs), *where),
+        pl.Schema([("run", pl.Int64), ("position", pl.Int64), *schema.items()]),
+    )
+    # Asked for this order, SQLite would walk the whole run by its key and ignore the index on targets.
+    return found.sort("run", "position").drop("position")

@@ -16,6 +16,15 @@ def goals_in_force(connection: Connection, account: StoredAccount) -> GoalsInFor
     return load_goals(connection, connection.scalar(newest))
 
 
+def list_revisions(connection: Connection, account: StoredAccount, most: int) -> list[tuple[int, datetime]]:
+    """The newest revisions, newest first, each with when it was stored."""
+    row = tables.goal_revisions.c
+    query = (
+        select(row.id, row.created_at).filter_by(account_id=account.id).order_by(row.id.desc()).limit(most)
+    )
+    return [(revision, made.replace(tzinfo=UTC)) for revision, made in connection.execute(query)]
+
+
 def load_goals(connection: Connection, revision: int | None) -> GoalsInForce:
     if revision is None:
         return NO_GOALS

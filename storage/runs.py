@@ -6,14 +6,14 @@ from datetime import UTC, date, datetime
 from typing import Any, Literal
 
 import polars as pl
-from sqlalchemy import ColumnElement, Connection, Table, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, func, insert, or_, select
 
 from ad_account.decisions import DECISIONS
 from ad_account.records import CHANGES, EXPORTS
 from filters.verdicts import VERDICTS
-from storage import tables
+from storage import edits, tables
 from storage.accounts import StoredAccount
-from storage.frames import insert_frame, read_frame, to_parquet
+from storage.frames import insert_frame, rows_of_runs, to_parquet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,30 +95,35 @@ def find_runs(
     ]
 
 
-def _rows(
-    connection: Connection, table: Table, schema: pl.Schema, runs: Sequence[int], *where: ColumnElement[bool]
-) -> pl.DataFrame:
-    query = select(table.c.run_id, *(table.c[name] for name in schema)).where(
-        table.c.run_id.in_(runs), *where
-    )
-    return read_frame(
-        connection,
-        query.order_by(table.c.run_id, table.c.position),
-        pl.Schema([("run", pl.Int64), *schema.items()]),
-    )
-
-
 def load_decisions(
-    connection: Connection, run_id: int, *, target_id: str | None = None, changed: bool = False
+    connection: Connection,
+    run_id: int,
+    *,
+    target_id: str | None = None,
+    changed: bool = False,
+    also: Sequence[str] = (),
 ) -> pl.DataFrame:
+    """With `changed`, only those that change something, and those of the targets in `also`."""
     row = tables.decisions.c
     where = [row.target_id == target_id] if target_id else []
-    where += [or_(row.bid != row.old_bid, row.new_state.is_not(None))] if changed else []
-    return _rows(connection, tables.decisions, DECISIONS, [run_id], *where).drop("run")
+    where += (
+        [or_(row.bid != row.old_bid, row.new_state.is_not(None), row.target_id.in_(also))] if changed else []
+    )
+    return rows_of_runs(connection, tables.decisions, DECISIONS, [run_id], *where).drop("run")
 
 
-def load_changes(connection: Connection, run_id: int) -> pl.DataFrame:
-    return _rows(connection, tables.changes, CHANGES, [run_id]).drop("run")
+def load_changes(connection: Connection, run_id: int, *where: ColumnElement[bool]) -> pl.DataFrame:
+    """The changes as the run decided them. Whatever leaves for Amazon comes from `reviewed_changes`."""
+    return rows_of_runs(connection, tables.changes, CHANGES, [run_id], *where).drop("run")
+
+
+def reviewed_changes(
+    connection: Connection, run_id: int, *where: ColumnElement[bool], as_of_export: int | None = None
+) -> pl.DataFrame:
+    """The changes of a run after review: as they stand now, or as one of its exports held them."""
+    return edits.laid_over(
+        load_changes(connection, run_id, *where), edits.standing_edits(connection, run_id, as_of_export)
+    )
 
 
 def load_verdicts(
@@ -126,7 +131,7 @@ def load_verdicts(
 ) -> pl.DataFrame:
     """Verdicts, each with the id of its `run`."""
     where = [tables.verdicts.c.target_id == target_id] if target_id else []
-    return _rows(connection, tables.verdicts, VERDICTS, run_ids, *where)
+    return rows_of_runs(connection, tables.verdicts, VERDICTS, run_ids, *where)
 
 
 def load_checked_rows(connection: Connection, run_id: int) -> pl.DataFrame:
@@ -144,19 +149,28 @@ def last_export(connection: Connection) -> int:
     return connection.scalar(select(func.max(tables.exports.c.id))) or 0
 
 
+def last_export_of(connection: Connection, run_id: int) -> tuple[int, date] | None:
+    """The id and day of a run's newest export."""
+    query = select(tables.exports.c.id, tables.exports.c.day).filter_by(run_id=run_id)
+    row = connection.execute(query.order_by(tables.exports.c.id.desc())).first()
+    return (row.id, row.day) if row else None
+
+
 def load_exports(connection: Connection, account: StoredAccount, up_to: int, since: date) -> pl.DataFrame:
     """Exported changes, oldest first: all from `since` on, and earlier ones that may need undoing."""
-    exports, runs, changes = tables.exports, tables.runs, tables.changes
-    columns = {
-        **changes.c,
-        "goals": runs.c.goals_digest,
-        "day": exports.c.day,
-        "after_import": exports.c.after_import,
-    }
+    exports, runs, row = tables.exports, tables.runs, tables.changes.c
     query = (
-        select(*(columns[name] for name in EXPORTS))
-        .select_from(exports.join(runs, exports.c.run_id == runs.c.id).join(changes))
+        select(exports, runs.c.goals_digest)
+        .join(runs, exports.c.run_id == runs.c.id)
         .where(runs.c.account_id == account.id, exports.c.id <= up_to)
-        .where(or_(exports.c.day >= since, changes.c.state.is_not(None), changes.c.resume_bid.is_not(None)))
     )
-    return read_frame(connection, query.order_by(exports.c.id, changes.c.position), EXPORTS)
+    lasting = or_(row.state.is_not(None), row.resume_bid.is_not(None))
+    parts = [
+        reviewed_changes(connection, export.run_id, *[lasting] * (export.day < since), as_of_export=export.id)
+        .filter((export.day >= since) | pl.col("state").is_not_null() | pl.col("resume_bid").is_not_null())
+        .with_columns(goals=pl.lit(export.goals_digest), day=export.day, after_import=export.after_import)
+        .select(EXPORTS.names())
+        .cast(EXPORTS)
+        for export in connection.execute(query.order_by(exports.c.id)).all()
+    ]
+    return pl.concat([pl.DataFrame(schema=EXPORTS), *parts])

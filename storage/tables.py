@@ -36,7 +36,7 @@ def _owner(name: str, **options: bool) -> Column[int]:
     return Column(f"{name}_id", Integer, ForeignKey(f"{name}s.id"), nullable=False, **options)  # type: ignore[arg-type]
 
 
-def _rows_of_run(name: str, schema: pl.Schema, *indexes: Index) -> Table:
+def _rows_of_run(name: str, schema: pl.Schema, *others: Index | Column[Any]) -> Table:
     columns = (Column(column, _TYPES[type(dtype)]) for column, dtype in schema.items())
     return Table(
         name,
@@ -44,7 +44,7 @@ def _rows_of_run(name: str, schema: pl.Schema, *indexes: Index) -> Table:
         _owner("run", primary_key=True),
         Column("position", Integer, primary_key=True),
         *columns,
-        *indexes,
+        *others,
     )
 
 
@@ -141,6 +141,20 @@ runs = Table(
 decisions = _rows_of_run("decisions", DECISIONS, Index("ix_decisions_target", "run_id", "target_id"))
 changes = _rows_of_run("changes", CHANGES)
 verdicts = _rows_of_run("verdicts", VERDICTS, Index("ix_verdicts_target", "run_id", "target_id"))
+# The row of the sheet as an edit leaves it. `action` is bid, strike or restore, and `rejection` says why the
+# filters refused it, if they did. It counts in the exports after `after_export`.
+EDITS = pl.Schema(
+    CHANGES
+    | dict.fromkeys(["target", "campaign", "action", "rejection"], pl.String)
+    | {"after_export": pl.Int64, "spend_after": pl.Float64, "sales_after": pl.Float64}
+)
+edits = _rows_of_run(
+    "edits",
+    EDITS,
+    Column("totals", JSON, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+edit_verdicts = _rows_of_run("edit_verdicts", VERDICTS)
 exports = Table(
     "exports",
     metadata,
