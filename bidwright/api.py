@@ -1,75 +1,66 @@
 """The Python API. Each method is one transaction: it does all of its work or, with a `Refusal`, none."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from datetime import date
 from functools import cache
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from ad_account.errors import Refusal
-from ad_account.marketplaces import require_marketplace
 from bidwright import auditing, exporting, importing, results
 from bidwright.amazon.files import decode, read_bytes
-from bidwright.amazon.recognise import Recognised
 from bidwright.amazon.upload_sheet import read_updates
 from bidwright.goal_setting import Confirm, read_back_goals
+from bidwright.opened import File
 from bidwright.output import write_file
 from bidwright.reasons import changes_by_money
-from bidwright.settings import load_settings
+from bidwright.review.methods import ReviewMethods
+from bidwright.review.rows import changed_decisions
+from bidwright.review.views import AuditWithEdits
 from bidwright.starter_goals import starter_goals
-from bidwright.workspace import Workspace, open_workspace
+from bidwright.workspace import Workspace
 from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
 from intents.goals_file import describe_problem, parse_goals
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
 from storage import runs
-from storage.accounts import list_accounts
 from storage.conversations import load_turns
-from storage.database import Database
+from storage.edits import totals_after_edits
 from storage.goals import add_goals, goals_in_force
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
-
     from bidwright.chatting import Chat
     from controller.front import Controller
 
-File = str | PathLike[str]
+Progress = Callable[[str], None]
 
 
-class Bidwright:
+class Bidwright(ReviewMethods):
     """One account in one store. Arguments left out come from the environment, as for the command line.
 
     Methods that need the controller import it when called, since loading torch takes about a second.
     """
 
-    def __init__(
-        self,
-        db: str | None = None,
-        *,
-        account: str | None = None,
-        today: date | str | None = None,
-        device: str | None = None,
-        model: "BaseChatModel | None" = None,
-    ) -> None:
-        self._settings, self._account = load_settings(db=db, today=today, device=device), account
-        self._database, self._model = Database(self._settings.db), model
-
     def import_files(
-        self, *files: File, marketplace: str | None = None, period: str | None = None
+        self,
+        *files: File,
+        marketplace: str | None = None,
+        period: str | None = None,
+        progress: Progress = lambda _: None,
     ) -> results.ImportReport:
         """Recognise each file by its content and store it. A repeat changes nothing."""
+        progress("Reading the files")
         recognised = importing.recognise_all([Path(file) for file in files])
+        progress("Checking and storing their rows")
         with self._workspace(write=True, marketplace=marketplace, files=recognised) as space:
             imported = importing.import_files(space, recognised, importing.parse_period(period))
             return results.ImportReport(**space.identity, files=imported)
 
     def goals(self) -> results.GoalsReport:
         """The goals in force, read back in words."""
-        if self._is_empty():
+        if not self.account_names():
             return results.GoalsReport()
         with self._workspace(write=False) as space:
             goals = goals_in_force(space.connection, space.stored)
@@ -79,10 +70,23 @@ class Bidwright:
             return read_back_goals(space, plan, goals, goals, self._controller_for(plan))
 
     def set_goals(
-        self, goals: File | GoalSet, *, marketplace: str | None = None, confirm: Confirm | None = None
+        self,
+        goals: File | GoalSet,
+        *,
+        marketplace: str | None = None,
+        confirm: Confirm | None = None,
+        replacing: int | None = None,
     ) -> results.GoalsReport:
-        """Replace the goals in force. `confirm` is asked first if a new goal comes with a caution."""
+        """Replace the goals in force. `confirm` is asked first if a new goal comes with a caution.
+
+        With `replacing`, they are refused unless that revision is still the one in force.
+        """
         with self._workspace(write=True, marketplace=marketplace) as space:
+            if replacing not in (None, goals_in_force(space.connection, space.stored).revision or 0):
+                raise Refusal(
+                    "The goals have changed since this was proposed.",
+                    "Nothing was changed. Propose it again.",
+                )
             return self._adopt(space, goals, None, confirm)[0]
 
     def starter_goals(self, out: File | None = None) -> results.StarterGoals:
@@ -120,6 +124,7 @@ class Bidwright:
         period: str | None = None,
         confirm: Confirm | None = None,
         confirm_goal: Callable[[str], bool] | bool = False,
+        progress: Progress = lambda _: None,
     ) -> results.RunReport:
         """Import, decide, filter and store, and with `out` write the upload sheet.
 
@@ -137,6 +142,7 @@ class Bidwright:
             )
             imported = importing.import_files(space, recognised, importing.parse_period(period))
             before = goals_in_force(space.connection, space.stored)
+            progress("Setting the goals against the account")
             stated, in_force, plan, controller = self._adopt(space, goals, max_acos, confirm)
             if chat:
                 chat.adopt(space, goal or "", heard, confirm_goal if callable(confirm_goal) else None)
@@ -157,7 +163,10 @@ class Bidwright:
                 "removed_goals": stated.removed,
                 "upload": str(out) if out else None,
             }
-            report = running.run(space, plan, in_force, controller(), context)
+            progress("Learning what each bid would bring")
+            believing = controller()
+            progress("Choosing, filtering and storing bids")
+            report = running.run(space, plan, in_force, believing, context)
             if upload:
                 exporting.export(space, report.run, upload)
         return report
@@ -185,22 +194,21 @@ class Bidwright:
         since: date | None = None,
         until: date | None = None,
         csv: File | None = None,
-    ) -> results.Audit:
-        """Rejections and held-back bids: of one run, of the runs between two dates, or of the latest."""
-        if run is None and not csv and self._is_empty():
-            return results.Audit()
+    ) -> AuditWithEdits:
+        """Rejections, held-back bids and edits: of one run, of those between two dates, or of the latest."""
+        if run is None and not csv and not self.account_names():
+            return AuditWithEdits()
         with self._workspace(write=False) as space:
             found = auditing.audit(space, run, goal, filter, target, since, until)
-        self._write_csv(csv, results.Verdict, [*found.rejections, *found.corrections, *found.held_back])
+        if csv:
+            self._write_csv(csv, results.Verdict, auditing.every_row(found))
         return found
 
     def changes(self, run: int | None = None, *, csv: File | None = None) -> results.ChangeList:
-        """Every change that a run made to a target, the largest by money first, each with its reason."""
+        """A run's changes to targets after review, the largest by money first, each with its reason."""
         with self._workspace(write=False) as space:
             run_id = space.find_run(run, "run").id
-            changes = changes_by_money(
-                runs.load_decisions(space.connection, run_id, changed=True), space.market
-            )
+            changes = changes_by_money(changed_decisions(space, run_id), space.market)
         self._write_csv(csv, results.Change, changes)
         return results.ChangeList(**space.identity, run=run_id, changes=changes)
 
@@ -210,14 +218,19 @@ class Bidwright:
             return auditing.explain(space, target_id, run)
 
     def runs(self) -> results.RunList:
-        """Every run and check, newest first."""
-        if self._is_empty():
+        """Every run and check, newest first, each as its edits leave it."""
+        if not self.account_names():
             return results.RunList()
         with self._workspace(write=False) as space:
             stored = runs.find_runs(space.connection, space.stored)
-        summaries = [
-            results.RunSummary(**run.report, kind=run.pins.kind, exported=run.exported) for run in stored
-        ]
+            summaries = [
+                results.RunSummary(
+                    **run.report | totals_after_edits(space.connection, run.id),
+                    kind=run.pins.kind,
+                    exported=run.exported,
+                )
+                for run in stored
+            ]
         return results.RunList(**space.identity, runs=summaries)
 
     def replay(self, run: int) -> results.Replay:
@@ -229,7 +242,7 @@ class Bidwright:
             return running.replay(space, stored, self._settings.device)
 
     def export(self, run: int, out: File) -> results.Export:
-        """Write a run's upload sheet again, unless the goals or bids have changed since."""
+        """Write a run's upload sheet, with its edits, unless the goals or bids have changed since."""
         with exporting.upload_file(Path(out), []) as upload, self._workspace(write=True) as space:
             stored, goals = space.find_run(run, "run"), goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
@@ -272,30 +285,10 @@ class Bidwright:
             write_chart(result, Path(chart))
         return result.model_copy(update={"account": name, "chart": str(chart) if chart else None})
 
-    @contextmanager
-    def _workspace(
-        self, *, write: bool, marketplace: str | None = None, files: Sequence[Recognised] = ()
-    ) -> Iterator[Workspace]:
-        stated = require_marketplace(marketplace) if marketplace else None
-        shown = next((file.marketplace for file in files if file.marketplace), None)
-        with self._database.transaction(write=write) as connection:
-            space = open_workspace(
-                connection, self._account, self._settings.today, stated or shown, create=bool(files)
-            )
-            if stated and stated != space.market:
-                cause = f"Account “{space.stored.name}” is on Amazon {space.market.code}, not {stated.code}."
-                raise Refusal(cause, "To keep a second account, name it with --account.")
-            yield space
-
     def _chat(self, confirmed: bool) -> "Chat":
-        from bidwright.chatting import Chat, model_from
+        from bidwright.chatting import Chat
 
-        self._model = self._model or model_from(self._settings)
-        return Chat(self._workspace, self._model, self._settings.device, confirmed=confirmed)
-
-    def _is_empty(self) -> bool:
-        with self._database.transaction(write=False) as connection:
-            return not list_accounts(connection)
+        return Chat(self._workspace, self._model(), self._settings.device, confirmed=confirmed)
 
     def _controller_for(self, plan: Plan) -> Callable[[], "Controller"]:
         @cache

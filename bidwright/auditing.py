@@ -9,11 +9,14 @@ import polars as pl
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from bidwright import reasons
-from bidwright.results import Audit, Cause, Explanation, Result, Verdict
+from bidwright.results import Cause, Explanation, Result, Verdict
+from bidwright.review.rows import decision_on, listed_edits, with_edits
+from bidwright.review.views import AuditWithEdits
 from bidwright.workspace import Workspace
 from intents.readback import read_back
 from intents.rules import Rule
 from storage import runs
+from storage.edits import load_edit_verdicts
 from storage.goals import load_goals
 
 _EXAMPLES = 3
@@ -56,6 +59,23 @@ def causes_of(verdicts: pl.DataFrame) -> list[Cause]:
     ]
 
 
+def runs_covered(
+    space: Workspace, run_id: int | None, since: date | None, until: date | None
+) -> list[runs.StoredRun]:
+    if run_id is not None:
+        return [space.find_run(run_id)]
+    return runs.find_runs(
+        space.connection, space.stored, since=since, until=until, most=None if since or until else 1
+    )
+
+
+def verdicts_of(space: Workspace, run_ids: Sequence[int]) -> pl.DataFrame:
+    """The runs' own verdicts, and those on their edits."""
+    return pl.concat(
+        [runs.load_verdicts(space.connection, run_ids), load_edit_verdicts(space.connection, run_ids)]
+    )
+
+
 def audit(
     space: Workspace,
     run_id: int | None,
@@ -64,12 +84,9 @@ def audit(
     target: str | None,
     since: date | None,
     until: date | None,
-) -> Audit:
-    found = runs.find_runs(
-        space.connection, space.stored, since=since, until=until, most=None if since or until else 1
-    )
-    ids = [run.id for run in (found if run_id is None else [space.find_run(run_id)])]
-    verdicts = runs.load_verdicts(space.connection, ids)
+) -> AuditWithEdits:
+    ids = [run.id for run in runs_covered(space, run_id, since, until)]
+    verdicts = verdicts_of(space, ids)
 
     def mentions(text: str, *columns: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(*columns).str.to_lowercase().str.contains(text.lower(), literal=True))
@@ -88,14 +105,41 @@ def audit(
         verdicts = verdicts.filter(
             pl.col("target_id") == target if target.isdigit() else mentions(target, "target_id", "target")
         )
-    return Audit(
+    edits = [
+        edit
+        for edit in ([] if rule or goal else listed_edits(space, ids))
+        if not target or target == edit.target_id or target.lower() in edit.target.lower()
+    ]
+    return AuditWithEdits(
         **space.identity,
         runs=ids,
         causes=causes_of(verdicts),
         rejections=listed(verdicts, "rejected"),
         corrections=listed(verdicts, "corrected"),
         held_back=listed(verdicts, "held_back"),
+        edits=edits,
     )
+
+
+def every_row(found: AuditWithEdits) -> list[Verdict]:
+    """An audit as one table, in which an edit that stood has the outcome `edited`."""
+    blank = dict.fromkeys(Verdict.model_fields)
+    edited = [
+        Verdict.model_validate(
+            blank
+            | vars(edit)
+            | {
+                "outcome": "edited",
+                "filter": "review",
+                "proposed": edit.bid,
+                "written": edit.bid,
+                "detail": edit.sentence,
+            }
+        )
+        for edit in found.edits
+        if not edit.rejection
+    ]
+    return [*found.rejections, *found.corrections, *found.held_back, *edited]
 
 
 def as_csv(kind: type[Result], rows: Sequence[Result]) -> bytes:
@@ -110,17 +154,15 @@ def as_csv(kind: type[Result], rows: Sequence[Result]) -> bytes:
 
 def explain(space: Workspace, target_id: str, run_id: int | None) -> Explanation:
     run, market = space.find_run(run_id, "run"), space.market
-    found = runs.load_decisions(space.connection, run.id, target_id=target_id.strip() or "-")
-    if found.is_empty():
-        raise Refusal(
-            f"Run {run.id} has no target {target_id}.",
-            "Give its Keyword ID or Product Targeting ID, as the bulk sheet shows it.",
-        )
+    found = decision_on(space, run.id, target_id)
     decision = found.row(0, named=True)
     goals = dict(enumerate(load_goals(space.connection, run.pins.goal_revision).stated.goals, start=1))
     governing, limiting = goals.get(decision["objective"]), goals.get(decision["cause_goal"])
     limit = reasons.limit_of(decision)
     verdicts = runs.load_verdicts(space.connection, [run.id], decision["target_id"])
+    reviewed = with_edits(space, run.id, found).row(0, named=True)
+    stands = market.money(reviewed["bid"] / MICROS)
+    in_review = [f"It stands at {stands}: {reasons.reason(reviewed, market)}."] if reviewed["edit"] else []
     return Explanation.model_validate(
         {
             **space.identity,
@@ -136,6 +178,6 @@ def explain(space: Workspace, target_id: str, run_id: int | None) -> Explanation
             "evidence": decision,
             "belief": decision,
             "verdicts": verdicts.to_dicts(),
-            "notes": reasons.notes(decision, market),
+            "notes": [*reasons.notes(decision, market), *in_review],
         }
     )

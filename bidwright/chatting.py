@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from ad_account.errors import Refusal
 from bidwright.planner_tools import PlannerTools
 from bidwright.results import ChatTurn
+from bidwright.review.views import GoalProposal
 from bidwright.settings import Settings
 from bidwright.workspace import Workspace
 from intents.goals import NO_GOALS, GoalsInForce
-from planner.conversation import Conversation
+from planner.conversation import Conversation, is_yes
 from planner.listening import Heard, Listener
 from planner.models import open_model
 from planner.replies import Reply
@@ -22,6 +23,8 @@ from storage.goals import add_goals, goals_in_force
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+
+__all__ = ["Chat", "is_yes", "model_from"]
 
 _ASK, _DONE = "Say yes to put this in force, or tell me what to change.", "Your goals are updated."
 
@@ -46,7 +49,10 @@ def model_from(settings: Settings) -> "BaseChatModel":
 
 
 class Chat:
-    """Sets goals and answers questions. With `confirmed`, each proposal takes effect without a yes."""
+    """Sets goals and answers questions. With `confirmed`, each proposal takes effect without a yes.
+
+    `proposal` is the one that a yes would put in force, if one is waiting.
+    """
 
     def __init__(
         self,
@@ -63,6 +69,7 @@ class Chat:
             confirmed,
         )
         self._progress = _Progress()
+        self.proposal: GoalProposal | None = None
 
     def say(self, message: str) -> ChatTurn:
         # The model and the forecast are slow, so the store is locked only to write their result.
@@ -70,12 +77,16 @@ class Chat:
         while True:
             with self._workspace(write=False) as space:
                 goals = goals_in_force(space.connection, space.stored)
-                reply, state = self._reply(space, goals, message, heard)
+                tools = PlannerTools(space, goals, self._device)
+                reply, state = self._reply(tools, message, heard)
+                proposal = (
+                    tools.proposal(reply.proposal) if reply.proposal and not reply.agreed else self.proposal
+                )
             with self._workspace(write=True) as space:
                 if goals_in_force(space.connection, space.stored).revision != goals.revision:
                     continue
                 turn, progress = self._record(space, goals, message, heard, reply, state)
-            self._progress = progress
+            self._progress, self.proposal = progress, None if turn.proposed is None else proposal
             return turn
 
     def prepare(self) -> None:
@@ -93,7 +104,7 @@ class Chat:
 
         def take(message: str, heard: Heard | None) -> Reply:
             goals = goals_in_force(space.connection, space.stored)
-            reply, state = self._reply(space, goals, message, heard)
+            reply, state = self._reply(PlannerTools(space, goals, self._device), message, heard)
             _, self._progress = self._record(space, goals, message, heard, reply, state)
             return reply
 
@@ -110,11 +121,8 @@ class Chat:
                 )
             take("yes", None)
 
-    def _reply(
-        self, space: Workspace, goals: GoalsInForce, message: str, heard: Heard | None
-    ) -> tuple[Reply, Conversation]:
-        state = self._progress.state or Conversation.about(goals.stated)
-        return take_turn(state, message, heard, PlannerTools(space, goals, self._device))
+    def _reply(self, tools: PlannerTools, message: str, heard: Heard | None) -> tuple[Reply, Conversation]:
+        return take_turn(self._progress.state or Conversation.about(tools.goals), message, heard, tools)
 
     def _record(
         self,

@@ -43,7 +43,7 @@ def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
         raise Refusal(
             f"A newer bulk sheet shows other bids or states than run {run.id} started from.", _NEW_RUN
         )
-    changes = runs.load_changes(space.connection, run.id)
+    changes = runs.reviewed_changes(space.connection, run.id)
     bids = plan.account.per_target(changes)["bid"].fill_null(0).to_numpy()
     if np.any((bids > 0) & (narrow(hard_bounds(plan, ours=True)).nearest(bids) != bids)):
         raise Refusal(
@@ -53,8 +53,8 @@ def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
 
 
 def export(space: Workspace, run_id: int, file: StagedFile) -> int:
-    """Write a run's changes and record that they left. Returns how many there are."""
-    changes = runs.load_changes(space.connection, run_id)
+    """Write a run's changes after review and record that they left. Returns how many there are."""
+    changes = runs.reviewed_changes(space.connection, run_id)
     file.write(upload_sheet(changes))
     runs.add_export(space.connection, run_id, space.today, space.last_import())
     return len(changes)

@@ -10,17 +10,19 @@ import polars as pl
 from ad_account.account import total
 from ad_account.columns import Mask
 from ad_account.forecast import Outlook
-from ad_account.marketplaces import MICROS
-from bidwright.auditing import causes_of
+from bidwright.auditing import causes_of, verdicts_of
 from bidwright.goal_setting import read_back_goals
-from bidwright.reasons import reason
+from bidwright.reasons import IS_CHANGED, blame, by_money
 from bidwright.results import Cause, GoalStatus
+from bidwright.review.goal_views import as_proposal
+from bidwright.review.rows import with_edits
+from bidwright.review.views import GoalProposal
 from bidwright.workspace import Workspace
 from filters.gate import Gate
-from intents.goals import Budget, Goal, GoalSet, GoalsInForce, Window
+from intents.goals import Goal, GoalSet, GoalsInForce, Window
 from intents.plan import Plan, make_plan
 from intents.pools import Pool, measure
-from planner.tools import Blocked, GoalPreview, Move, PastRun, Preview
+from planner.tools import Blocked, GoalPreview, PastRun, Preview
 from storage import runs
 from storage.runs import StoredRun
 
@@ -33,6 +35,7 @@ _STATUS = {"met": "", "approaching": "; later runs get closer", "unreachable": "
 class PlannerTools:
     def __init__(self, space: Workspace, in_force: GoalsInForce, device: str) -> None:
         self._space, self._in_force, self._device = space, in_force, device
+        self._previews: dict[GoalSet, Preview] = {}
 
     @property
     def goals(self) -> GoalSet:
@@ -45,13 +48,21 @@ class PlannerTools:
         return make_plan(account, self._in_force, self._space.today)
 
     def preview(self, goals: GoalSet) -> Preview:
+        if goals not in self._previews:
+            self._previews[goals] = self._preview(goals)
+        return self._previews[goals]
+
+    def proposal(self, goals: GoalSet) -> GoalProposal:
+        return as_proposal(self._space, self._in_force, goals, self.preview(goals))
+
+    def _preview(self, goals: GoalSet) -> Preview:
         from bidwright.deciding import decide
         from bidwright.goal_status import goal_statuses
         from controller.front import Controller
 
         space, proposed = self._space, self._in_force.replaced_by(goals, self._space.today)
-        has_total = any(isinstance(goal, Budget) and goal.period == "total" for goal in goals.goals)
-        account = space.account(proposed) if has_total else self.plan.account
+        account = space.account(proposed)
+        space.require_data_before_today(account)
         plan = make_plan(account, proposed, space.today)
         # A new goal that starts later is forecast as if it began today, or its effect would not show.
         early = [goal if goal in self.goals.goals else _from_today(goal, space.today) for goal in goals.goals]
@@ -95,43 +106,28 @@ class PlannerTools:
         return [self._past(run, targets, most_moves) for run in found]
 
     def _past(self, run: StoredRun, targets: Mask, most_moves: int) -> PastRun:
-        decisions = self._among(runs.load_decisions(self._space.connection, run.id), targets)
-        changed = (pl.col("bid") != pl.col("old_bid")) | pl.col("new_state").is_not_null()
-        by_money = decisions.sort(
-            changed,
-            (pl.col("spend_after") - pl.col("spend_before")).abs(),
-            "spend",
-            descending=True,
-            maintain_order=True,
+        space = self._space
+        decisions = with_edits(
+            space, run.id, self._among(runs.load_decisions(space.connection, run.id), targets)
         )
-        moves = [
-            Move(
-                row["target"],
-                row["campaign"],
-                row["old_bid"] / MICROS,
-                row["bid"] / MICROS,
-                reason(row, self._space.market),
-            )
-            for row in by_money.head(most_moves).iter_rows(named=True)
-        ]
-        return PastRun(run.id, run.pins.day, run.exported, len(decisions.filter(changed)), moves)
+        moves = by_money(decisions, space.market, most_moves)
+        return PastRun(run.id, run.pins.day, run.exported, len(decisions.filter(IS_CHANGED)), moves)
 
     def blocked(self, targets: Mask) -> tuple[int, list[Blocked]] | None:
         for run in runs.find_runs(self._space.connection, self._space.stored, most=1):
-            verdicts = self._among(runs.load_verdicts(self._space.connection, [run.id]), targets)
+            verdicts = self._among(verdicts_of(self._space, [run.id]), targets)
             return run.id, [self._blocked(cause) for cause in causes_of(verdicts)]
         return None
 
     def _blocked(self, cause: Cause) -> Blocked:
         money = self._space.market.money
-        why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.filter
         examples = [
             f"{verdict.target or verdict.target_id}"
             + ("" if verdict.proposed is None else f", {money(verdict.proposed)} proposed")
             + f": {verdict.detail}."
             for verdict in cause.largest
         ]
-        return Blocked(cause.outcome, cause.count, why, cause.spend, cause.sales, examples)
+        return Blocked(cause.outcome, cause.count, blame(cause), cause.spend, cause.sales, examples)
 
     def _among(self, rows: pl.DataFrame, targets: Mask) -> pl.DataFrame:
         ids = self.plan.account.targets["target_id"].filter(targets)

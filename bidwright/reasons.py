@@ -1,4 +1,4 @@
-"""A stored decision in words."""
+"""Stored decisions, verdicts and imports in words."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import polars as pl
 
 from ad_account.marketplaces import MICROS, Marketplace
 from ad_account.wording import count
-from bidwright.results import Change
+from bidwright.results import Cause, Change, ImportedFile, Verdict
 from intents.rules import Rule
 
 Decision = Mapping[str, Any]
@@ -23,13 +23,35 @@ _BRAKES = (
     Rule.LIQUIDATE,
     Rule.BUDGET,
 )
+_SINGLE_BID_LIMITS = (
+    Rule.MARKETPLACE_BID,
+    Rule.CAMPAIGN_BUDGET,
+    Rule.BID_LIMITS,
+    Rule.STEP_LIMIT,
+    Rule.STOCK_GUARD,
+    Rule.PROTECT,
+)
+IS_CHANGED = (pl.col("bid") != pl.col("old_bid")) | pl.col("new_state").is_not_null()
 
 
 def limit_of(decision: Decision) -> Rule | None:
     return None if decision["cause"] in _NOT_LIMITS else Rule(decision["cause"])
 
 
+def blame(cause: Cause | Verdict) -> str:
+    """The goal in its owner's words, or where there is none, what the filter means."""
+    return f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
+
+
+def limit_on_bid(verdict: Verdict) -> float | None:
+    """A rejection's limit, where that is a bid and not a ceiling or budget."""
+    return verdict.limit if verdict.outcome == "rejected" and verdict.filter in _SINGLE_BID_LIMITS else None
+
+
 def reason(decision: Decision, market: Marketplace) -> str:
+    if edit := decision.get("edit"):
+        proposed = market.money(decision["proposed"] / MICROS)
+        return f"{'struck out' if edit == 'strike' else 'set'} in review, where the run proposed {proposed}"
     if decision["new_state"]:
         return "paused by a pause goal" if decision["new_state"] == "paused" else "its pause has ended"
     edited = (
@@ -86,12 +108,15 @@ def as_change(decision: Decision, market: Marketplace) -> Change:
     )
 
 
-def changes_by_money(decisions: pl.DataFrame, market: Marketplace, most: int | None = None) -> list[Change]:
-    changed = decisions.filter((pl.col("bid") != pl.col("old_bid")) | pl.col("new_state").is_not_null())
-    ranked = changed.sort(
-        (pl.col("spend_after") - pl.col("spend_before")).abs(), descending=True, maintain_order=True
-    )
+def by_money(decisions: pl.DataFrame, market: Marketplace, most: int | None = None) -> list[Change]:
+    """The changes by the spend that they move, then the other decisions by what they have spent."""
+    moved = (pl.col("spend_after") - pl.col("spend_before")).abs()
+    ranked = decisions.sort(IS_CHANGED, moved, "spend", descending=True, maintain_order=True)
     return [as_change(decision, market) for decision in ranked.slice(0, most).iter_rows(named=True)]
+
+
+def changes_by_money(decisions: pl.DataFrame, market: Marketplace, most: int | None = None) -> list[Change]:
+    return by_money(decisions.filter(IS_CHANGED), market, most)
 
 
 def notes(decision: Decision, market: Marketplace) -> list[str]:
@@ -110,3 +135,16 @@ def notes(decision: Decision, market: Marketplace) -> list[str]:
         for name, sentence in sentences.items()
         if decision[name]
     ]
+
+
+def file_facts(file: ImportedFile, market: Marketplace) -> str:
+    """What an imported file holds. A total that it lacks is left out."""
+    totals = [
+        None if file.clicks is None else count(file.clicks, "click"),
+        None if file.spend is None else f"{market.money(file.spend)} spend",
+        None if file.sales is None else f"{market.money(file.sales)} sales",
+        None if file.orders is None else count(file.orders, "order"),
+    ]
+    if not any(totals):
+        return count(file.rows, "product" if file.kind == "catalog" else "row")
+    return ", ".join([f"{file.start} to {file.end}", *filter(None, totals)])

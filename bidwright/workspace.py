@@ -1,6 +1,6 @@
 """One account inside one transaction, on one day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -24,6 +24,7 @@ class Workspace:
     connection: Connection
     stored: StoredAccount
     today: date
+    _assembled: dict[object, Account] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def market(self) -> Marketplace:
@@ -46,14 +47,13 @@ class Workspace:
         ]
         day = as_run.day if as_run else self.today
         last_import = as_run.last_import if as_run else self.last_import()
-        records = accounts.load_records(
-            self.connection, self.stored, last_import, day, min(starts, default=date.max)
-        )
         last_export = as_run.last_export if as_run else runs.last_export(self.connection)
-        since = day - 2 * LOOK_BACK
-        return assemble(
-            self.market, records, runs.load_exports(self.connection, self.stored, last_export, since)
-        )
+        first_day = min(starts, default=date.max)
+        if (key := (day, last_import, last_export, first_day)) not in self._assembled:
+            records = accounts.load_records(self.connection, self.stored, last_import, day, first_day)
+            exports = runs.load_exports(self.connection, self.stored, last_export, day - 2 * LOOK_BACK)
+            self._assembled[key] = assemble(self.market, records, exports)
+        return self._assembled[key]
 
     def require_data_before_today(self, account: Account) -> None:
         if account.data_end > self.today + DAYS_AHEAD:

@@ -1,5 +1,6 @@
 """What the planner may ask of the store and the controller. Nothing here can change anything."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Protocol
@@ -34,13 +35,19 @@ class Preview:
     forecast: Forecast
 
 
-@dataclass(frozen=True)
-class Move:
-    target: str
-    campaign: str
-    old_bid: float
-    bid: float
-    reason: str
+class Move(Protocol):
+    """What a run decided for one target."""
+
+    @property
+    def target(self) -> str: ...
+    @property
+    def campaign(self) -> str: ...
+    @property
+    def old_bid(self) -> float: ...
+    @property
+    def bid(self) -> float: ...
+    @property
+    def reason(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class PastRun:
     day: date
     exported: bool
     changed: int
-    moves: list[Move]
+    moves: Sequence[Move]
 
 
 @dataclass(frozen=True)

@@ -235,3 +235,13 @@ def test_the_demo_does_not_write_into_someone_elses_folder(bidwright, shop):
     mine = shop.text("my own goals", "goals.yaml")
     assert bidwright("demo", "--folder", mine.parent).status == 2
     assert mine.read_text() == "my own goals"
+
+
+def test_report_writes_one_page_and_audit_shows_edits(bidwright, shop):
+    assert bidwright("report").status == 2
+    shop.run(shop.sheet(), goals=[acos(0.4)])
+    shop.api().strike(1, GOOD.id)
+    assert bidwright("report", "--json").json["file"] == "report.html"
+    assert "1 change struck out" in Path("report.html").read_text()
+    assert "strike out the change" in bidwright("audit").out
+    assert bidwright("report", "--out", "store.db").status == 2

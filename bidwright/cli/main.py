@@ -59,12 +59,13 @@ def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
 
 def _confirm_words(read_back: str) -> bool:
     """A model may have misread, so a script too must say yes: on standard input, or with --yes."""
+    from bidwright.chatting import is_yes
     from bidwright.cli import parts
     from bidwright.cli.console import Screen
 
     parts.reply(read_back, Screen(stderr=True))
     print("Put this in force? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return is_yes(sys.stdin.readline().strip())
 
 
 def _version(asked: bool) -> None:
@@ -315,6 +316,44 @@ def export(
 ) -> None:
     """Write a run's upload sheet again."""
     print_result(open_account(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
+
+
+@app.command()
+def report(
+    run: LatestRun = None,
+    out: Annotated[Path, typer.Option(metavar="REPORT.html", help="Where to write it.")] = Path(
+        "report.html"
+    ),
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Write one HTML page about a run, for a client."""
+    print_result(open_account(account, today).report(run, out=out), as_json)
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")] = 8765,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name by which others reach it. May be repeated."),
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="BIDWRIGHT_TOKEN", metavar="TEXT", help="Made up, if needed and left out."),
+    ] = None,
+    today: Today = None,
+) -> None:
+    """Start the web app."""
+    from bidwright.web.server import serve_app
+
+    gc.enable()
+    serve_app(open_account(None, today), host, port, allow_host or [], token)
 
 
 for command in lab.COMMANDS:

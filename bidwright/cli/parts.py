@@ -3,37 +3,23 @@
 from collections.abc import Sequence
 
 from ad_account.marketplaces import Marketplace
-from ad_account.wording import count, percent
+from ad_account.wording import percent
 from bidwright import results
 from bidwright.cli.console import Screen, styled
+from bidwright.reasons import blame, file_facts, limit_on_bid
 
 _OUTCOMES = {
     "rejected": ("rejected", "red"),
     "corrected": ("corrected", "yellow"),
     "held_back": ("held back", "cyan"),
 }
-_SINGLE_BID_LIMITS = (
-    "marketplace_bid",
-    "campaign_budget",
-    "bid_limits",
-    "step_limit",
-    "stock_guard",
-    "protect",
-)
 
 
 def file_line(file: results.ImportedFile, screen: Screen, market: Marketplace) -> None:
-    facts = count(file.rows, "product")
-    if file.clicks is not None:
-        facts = (
-            f"{file.start} to {file.end}, {count(file.clicks, 'click')}, "
-            f"{market.money(file.spend or 0)} spend, "
-            f"{market.money(file.sales or 0)} sales, {count(file.orders or 0, 'order')}"
-        )
     screen.line(
         "Imported " if file.new else "Already had ",
         styled(file.file, "bold"),
-        f": {file.kind.replace('_', ' ')}, {facts}.",
+        f": {file.kind.replace('_', ' ')}, {file_facts(file, market)}.",
     )
 
 
@@ -95,12 +81,11 @@ def change_rows(changes: Sequence[results.Change], screen: Screen, market: Marke
 
 def cause_line(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
     outcome, colour = _OUTCOMES[cause.outcome]
-    why = f"goal {cause.goal_number}, “{cause.said or cause.goal}”" if cause.goal else cause.detail
     effect = f"otherwise {_effect(cause.spend, cause.sales, market)}"
     priced = cause.outcome != "corrected" and (round(cause.spend, 2) or round(cause.sales, 2))
     screen.line(
         styled(f"{cause.count:,} {outcome}", f"bold {colour}"),
-        f" by {cause.filter}: {why} ",
+        f" by {cause.filter}: {blame(cause)} ",
         styled(f"({effect})" if priced else "", "dim"),
         indent=2,
     )
@@ -117,13 +102,8 @@ def causes_in_full(causes: Sequence[results.Cause], screen: Screen, market: Mark
                 if verdict.written is None or not proposed
                 else f" (stands at {market.money(verdict.written)})"
             )
-            limit = (
-                f", limit {market.money(verdict.limit)}"
-                if verdict.limit is not None
-                and cause.outcome == "rejected"
-                and cause.filter in _SINGLE_BID_LIMITS
-                else ""
-            )
+            bid = limit_on_bid(verdict)
+            limit = "" if bid is None else f", limit {market.money(bid)}"
             name = verdict.target or ""
             screen.line(
                 f"{proposed}{limit}{stands}  {name}  ".lstrip(),

@@ -10,6 +10,7 @@ from bidwright import results
 from bidwright.cli import parts
 from bidwright.cli.console import Cell, Screen, styled
 from bidwright.cli.run_screen import demo_screen, run_screen
+from bidwright.review import views
 
 _MOST_LISTED, _BAR = 200, 16
 
@@ -158,7 +159,7 @@ def _changes(listed: results.ChangeList, screen: Screen, market: Marketplace) ->
 
 
 @_draw.register
-def _audit(audit: results.Audit, screen: Screen, market: Marketplace) -> None:
+def _audit(audit: views.AuditWithEdits, screen: Screen, market: Marketplace) -> None:
     if not audit.runs:
         screen.line("No run or check to audit.")
         return
@@ -169,6 +170,15 @@ def _audit(audit: results.Audit, screen: Screen, market: Marketplace) -> None:
     )
     screen.line(styled(f"Audit of run {runs}", "bold"), f": {totals}.")
     parts.causes_in_full(audit.causes, screen, market)
+    if audit.edits:
+        screen.heading("Edits in review")
+    for edit in audit.edits[-_MOST_LISTED:]:
+        screen.line(
+            styled("Rejected: ", "red") if edit.rejection else "",
+            f"{edit.sentence}  {edit.target}  ",
+            styled(f"run {edit.run}, {edit.campaign}, {edit.target_id}", "dim"),
+            indent=2,
+        )
     if any(cause.count > len(cause.largest) for cause in audit.causes):
         screen.line()
         screen.line("--csv FILE writes every row; --filter, --goal and --target narrow them.")
@@ -294,3 +304,8 @@ def _export(export: results.Export, screen: Screen, _: Marketplace) -> None:
         else "nothing to change, so it holds just the header"
     )
     screen.line("Wrote ", styled(export.upload, "bold"), f" from run {export.run}: {rows}.")
+
+
+@_draw.register
+def _report(report: views.ClientReport, screen: Screen, _: Marketplace) -> None:
+    screen.line("Wrote ", styled(str(report.file), "bold"), f", the report on run {report.run}.")

@@ -51,7 +51,11 @@ goals:
 """
 
 
-def run_demo(folder: Path) -> Demo:
+def store_in(folder: Path) -> str:
+    return f"sqlite:///{folder.resolve() / _STORE}"
+
+
+def run_demo(folder: Path, *, export: bool = True) -> Demo:
     today = MARKETPLACES["US"].day_of(datetime.now(UTC))
     _prepare(folder)
     account = sample_account(today - timedelta(1))
@@ -59,9 +63,11 @@ def run_demo(folder: Path) -> Demo:
     write_file(folder / "goals.yaml", _GOALS.encode())
     write_file(folder / "hand-made-upload.xlsx", workbook(_hand_made_sheet(account)))
 
-    store = f"sqlite:///{folder.resolve() / _STORE}"
+    store = store_in(folder)
     bidwright = Bidwright(store, account="demo", today=today)
-    run = bidwright.run(*files, goals=folder / "goals.yaml", marketplace="US", out=folder / "upload.xlsx")
+    run = bidwright.run(
+        *files, goals=folder / "goals.yaml", marketplace="US", out=folder / "upload.xlsx" if export else None
+    )
     check = bidwright.check(folder / "hand-made-upload.xlsx")
     steps = [
         f"audit {check.run}",
@@ -90,7 +96,7 @@ def _prepare(folder: Path) -> None:
                 place=str(folder),
             )
         marker.write_bytes(_ABOUT.encode())
-        for old in [folder / _STORE, *folder.glob("bulk-demo-*.xlsx")]:
+        for old in [*folder.glob(f"{_STORE}*"), *folder.glob("bulk-demo-*.xlsx")]:
             old.unlink(missing_ok=True)
     except OSError as error:
         raise Refusal(

@@ -1,0 +1,1 @@
+"""The web app: a skin on the Python API."""
