@@ -1,6 +1,7 @@
 """Closed-loop scores in every preset market and goal: against managers' rules, or part by part."""
 
 import argparse
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
@@ -25,9 +26,10 @@ SWITCHED = [
     *(
         f"{part}={'off' if on else 'on'}"
         for part, on in vars(DEFAULT_PARTS).items()
-        if isinstance(on, bool) and part != "safe_gate"
+        if isinstance(on, bool) and part not in ("safe_gate", "leaf")
     ),
     "search=on,regrets=on,safe_gate=off",
+    "search=on,leaf=off",
     "daily=off",
     *(f"leash={scale}" for scale in (0.1, 10, 100)),
 ]
@@ -38,12 +40,15 @@ def one(market: str, kind: Kind, seed: int, names: list[str]) -> Trial:
     return trial(draw_world(tea_shop(TARGETS), PRESETS[market], seed), seed, kind, None, names, WEEKS, "cpu")
 
 
-def run(names: list[str], first_seed: int, seeds: int) -> list[list[Trial]]:
+def run(
+    names: list[str], first_seed: int, seeds: int, goals: Sequence[str] = get_args(Kind)
+) -> list[list[Trial]]:
     """By cell, then seed. No two trials share a world."""
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         started = [
             [pool.submit(one, *cell, first_seed + number + len(CELLS) * seed, names) for seed in range(seeds)]
             for number, cell in enumerate(CELLS)
+            if cell[1] in goals
         ]
         return [[each.result() for each in cell] for cell in started]
 
@@ -81,9 +86,9 @@ def against_rules(first_seed: int, seeds: int) -> None:
     print(f"{sum(use > 1.02 for use in uses)} of {len(uses)} totals end over 2% above their limit.")
 
 
-def part_by_part(first_seed: int, seeds: int, switched: list[str]) -> None:
+def part_by_part(first_seed: int, seeds: int, switched: list[str], goals: Sequence[str]) -> None:
     names = ["bidwright", *(f"bidwright:{each}" for each in switched)]
-    trials = [each for cell in run(names, first_seed, seeds) for each in cell]
+    trials = [each for cell in run(names, first_seed, seeds, goals) for each in cell]
     shares = 100 * shares_of_oracle(trials)
     print("| Setting | Score | Against the default | Most of limit used | By market |")
     for seat, score in list(enumerate(scores(trials, names)))[1:]:
@@ -101,8 +106,11 @@ if __name__ == "__main__":
     parser.add_argument("settings", nargs="*", default=SWITCHED, help="for parts, like search=on")
     parser.add_argument("--seed", type=int, default=5000, help="the first; those under 1000 are for tuning")
     parser.add_argument("--seeds", type=int, default=4, help="for each market and goal")
+    parser.add_argument(
+        "--goals", nargs="+", default=get_args(Kind), choices=get_args(Kind), help="for parts"
+    )
     options = parser.parse_args()
     if options.table == "rules":
         against_rules(options.seed, options.seeds)
     else:
-        part_by_part(options.seed, options.seeds, options.settings)
+        part_by_part(options.seed, options.seeds, options.settings, options.goals)

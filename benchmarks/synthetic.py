@@ -6,6 +6,7 @@ from controller.beliefs import Beliefs
 from controller.blueprint import Problem
 from controller.evidence import Evidence
 from controller.forecast import expect
+from controller.guide.pools import Period
 from controller.prices import Pools
 
 
@@ -78,3 +79,12 @@ def overlapping_goals(beliefs: Beliefs) -> Problem:
         pools,
         0.01,
     )
+
+
+def periods_of(problem: Problem) -> list[Period]:
+    """For `overlapping_goals`, two weeks after they were set."""
+    budget = float(problem.pools.limit[1])
+    return [
+        Period("ceiling", 14, 7, 28, 30 * budget, None, 30 * budget, 0),
+        Period("budget", 14, 7, 28, 14 * budget, 42 * budget, 0, 0),
+    ]

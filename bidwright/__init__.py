@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ad_account.errors import Refusal
     from bidwright.api import Bidwright
+    from bidwright.auctionnet import AuctionNetBidder
     from intents.goals import GoalSet
 
-__all__ = ["Bidwright", "GoalSet", "Refusal"]
-__version__ = "0.2.0"
+__all__ = ["AuctionNetBidder", "Bidwright", "GoalSet", "Refusal"]
+__version__ = "0.3.0"
 
 # Loaded on first use, so that the command line starts at once.
-_HOMES = {"Bidwright": "bidwright.api", "GoalSet": "intents.goals", "Refusal": "ad_account.errors"}
+_HOMES = {
+    "AuctionNetBidder": "bidwright.auctionnet",
+    "Bidwright": "bidwright.api",
+    "GoalSet": "intents.goals",
+    "Refusal": "ad_account.errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -21,6 +21,7 @@ from bidwright.review.methods import ReviewMethods
 from bidwright.review.rows import changed_decisions
 from bidwright.review.views import AuditWithEdits
 from bidwright.starter_goals import starter_goals
+from bidwright.training.methods import TrainingMethods
 from bidwright.workspace import Workspace
 from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
 from intents.goals_file import describe_problem, parse_goals
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
-class Bidwright(ReviewMethods):
+class Bidwright(ReviewMethods, TrainingMethods):
     """One account in one store. Arguments left out come from the environment, as for the command line.
 
     Methods that need the controller import it when called, since loading torch takes about a second.

@@ -12,7 +12,7 @@ from ad_account.marketplaces import MICROS
 from ad_account.records import CHANGES
 from bidwright.held_back import Restraints
 from bidwright.notices import fallen_from
-from controller.front import Controller, Proposal
+from controller.front import NO_MEMORY, Controller, Memory, Proposal
 from filters.gate import Gate, Judgement
 from filters.verdicts import gather
 from intents.bounds import unguarded_bids
@@ -41,10 +41,12 @@ def judged(gate: Gate, controller: Controller, proposed: Integers) -> Judgement:
     )
 
 
-def decide(gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | None) -> Decided:
+def decide(
+    gate: Gate, controller: Controller, earlier_changes: pl.DataFrame | None, memory: Memory = NO_MEMORY
+) -> Decided:
     """`earlier_changes` are those of a run since which nothing is new. Only they are proposed again."""
     plan, account = gate.plan, gate.plan.account
-    proposal = controller.propose()
+    proposal = controller.propose(memory)
     proposed = proposal.bids if earlier_changes is None else _still_to_make(gate, earlier_changes)
     judgement = judged(gate, controller, proposed)
     bids = judgement.bids

@@ -78,6 +78,16 @@ class GoalStatus(Result):
     detail: str
 
 
+class GoalPace(Result):
+    """Whose price a pooled goal got. `factor` is on the blueprint's. `checkpoint` is the model's digest."""
+
+    goal_number: int
+    chosen: str
+    factor: Rounded
+    why: str
+    checkpoint: str
+
+
 class Range(Result):
     low: Rounded
     mid: Rounded
@@ -167,6 +177,7 @@ class RunReport(AccountResult):
     largest_changes: list[Change]
     causes: list[Cause]
     warnings: list[str]
+    pacing: list[GoalPace] = []
     files: list[ImportedFile] = []
     new_goals: list[GoalReadBack] = []
     removed_goals: list[str] = []
@@ -361,6 +372,38 @@ class Simulation(AccountResult):
     seeds: int
     bidders: list[BidderScore]
     chart: str | None = None
+
+
+class Validation(Result):
+    """Mean squared errors on held-out trajectories, and with simulated days, the score on held-out ones."""
+
+    step: int
+    action: Rounded
+    state: Rounded
+    inverse: Rounded
+    critics: Rounded
+    share_of_ceiling: Rounded | None
+    days_over: Rounded | None
+
+
+class Training(AccountResult):
+    """`size` is in bytes. The file holds the weights as they were at `kept_step`."""
+
+    file: str
+    checkpoint: str
+    size: int
+    steps_by_source: dict[str, int]
+    validations: list[Validation]
+    kept_step: int
+    leaf_error: Rounded | None
+    leaf_error_without: Rounded | None
+
+
+class PacingModel(AccountResult):
+    """The model in force. Without a `file`, it is the shipped one."""
+
+    file: str | None
+    checkpoint: str
 
 
 class Demo(AccountResult):

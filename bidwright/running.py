@@ -11,14 +11,16 @@ from bidwright.auditing import causes_of, listed
 from bidwright.checking import check_updates
 from bidwright.deciding import decide
 from bidwright.goal_status import goal_statuses
+from bidwright.pacing import Pacer
 from bidwright.reasons import changes_by_money
 from bidwright.results import CheckReport, Difference, Replay, RunReport
 from bidwright.workspace import Workspace
 from controller.front import Controller
+from controller.parts import Parts
 from filters.gate import Gate
 from intents.goals import GoalsInForce
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
-from storage import accounts, runs
+from storage import accounts, pacing, runs
 from storage.goals import load_goals
 
 _LARGEST_CHANGES = 10
@@ -51,7 +53,7 @@ def _pins(
 
 
 def _earlier_changes(space: Workspace, pins: runs.Pins) -> pl.DataFrame | None:
-    return None if pins.repeats is None else runs.load_changes(space.connection, pins.repeats)
+    return None if pins.repeats is None else runs.reviewed_changes(space.connection, pins.repeats)
 
 
 def _distinct_targets(verdicts: pl.DataFrame, outcome: str) -> int:
@@ -63,7 +65,9 @@ def run(
 ) -> RunReport:
     """`context` holds the fields of the report that say what else the command did."""
     run_id, pins = runs.next_run_id(space.connection), _pins(space, "run", plan, goals, controller.device)
-    decided = decide(Gate(plan), controller, _earlier_changes(space, pins))
+    pacer = Pacer.of(space, pins.last_export, pacing.checkpoint_in_force(space.connection, space.stored))
+    decided = decide(Gate(plan), controller, _earlier_changes(space, pins), pacer.memory)
+    paces, stored_paces = pacer.paces(decided)
     plan, account, changes = decided.gate.plan, plan.account, decided.changes
     warnings = [
         *_about_run(space, plan, pins),
@@ -93,6 +97,7 @@ def run(
         forecast=controller.forecast(decided.bids, plan.running),
         current=controller.forecast(account.bids, plan.running_before),
         goals=list(goal_statuses(decided)),
+        pacing=paces,
         largest_changes=changes_by_money(decided.decisions, space.market, _LARGEST_CHANGES),
         causes=causes_of(decided.verdicts.with_columns(run=run_id)),
         warnings=warnings,
@@ -109,6 +114,7 @@ def run(
         decisions=decided.decisions,
         changes=changes,
     )
+    pacing.add_paces(space.connection, run_id, stored_paces)
     return report
 
 
@@ -177,13 +183,15 @@ def check(
 def replay(space: Workspace, stored: runs.StoredRun, device: str) -> Replay:
     goals = load_goals(space.connection, stored.pins.goal_revision)
     plan = make_plan(space.account(goals, stored.pins), goals, stored.pins.day)
-    controller = Controller(plan, device)
+    paced, model = pacing.checkpoint_of_run(space.connection, stored.id)
+    controller = Controller(plan, device, Parts(pacing="guide" if paced else "blueprint"))
     was = [_verdict_facts(runs.load_verdicts(space.connection, [stored.id]))]
     if stored.pins.kind == "check":
         updates = runs.load_checked_rows(space.connection, stored.id)
         now, compared = [_verdict_facts(check_updates(plan, controller, updates).verdicts)], len(updates)
     else:
-        decided = decide(Gate(plan), controller, _earlier_changes(space, stored.pins))
+        memory = Pacer.of(space, stored.pins.last_export, model).memory
+        decided = decide(Gate(plan), controller, _earlier_changes(space, stored.pins), memory)
         was.append(_change_facts(runs.load_changes(space.connection, stored.id)))
         now, compared = [_verdict_facts(decided.verdicts), _change_facts(decided.changes)], len(plan.account)
     both = pl.concat(was).join(

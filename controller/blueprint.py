@@ -67,6 +67,30 @@ class Table:
     belief: Tensor
     leash: Tensor
 
+    def regularised(self) -> Menu:
+        """The menu under one leash per target, whose best option at any prices is the policy's mode."""
+        return replace(
+            self.menu,
+            value=(self.menu.value + self.leash * self.anchor).masked_fill(~self.allowed, -torch.inf),
+        )
+
+    def mixed(self, pools: Pools, prices: Tensor) -> Menu:
+        """A menu whose best option at `prices` is the mode of the DiL-piKL policy there."""
+
+        def scores(rows: slice) -> tuple[Tensor]:
+            charge = self.menu.charge(pools, prices, rows)
+            value = self.menu.value[rows] - charge
+            anchor, leashes, belief, allowed = (
+                each[rows] for each in (self.anchor, self.leashes, self.belief, self.allowed)
+            )
+            policy = mixed_policy(value, anchor, leashes, belief, allowed)
+            # Far out the policy underflows. There the tightest leash dominates, and is known exactly.
+            tail = (anchor + value / leashes[:, -1:]).masked_fill(~allowed, -torch.inf)
+            tail = tail.log_softmax(dim=-1) + belief[:, -1:].log()
+            return (self.leash[rows] * torch.where(policy > 1e-20, policy.log(), tail) + charge,)
+
+        return replace(self.menu, value=batched(scores, self.grid)[0])
+
 
 @dataclass(frozen=True)
 class Blueprint:
@@ -76,6 +100,8 @@ class Blueprint:
     aims: the pools, with their limits less the margin for error.
     unpriced: (target,) the bid that the objective alone would choose within the legal range, in ticks.
     least_usage: (pool,) the lowest usage that steps over later runs could reach.
+    regularised: the table's menu of that name.
+    reachable: (pool,) bool, whether this run can meet the limit.
     """
 
     table: Table
@@ -84,10 +110,33 @@ class Blueprint:
     aims: Pools
     unpriced: Tensor
     least_usage: Tensor
+    regularised: Menu
+    reachable: Tensor
 
     @property
     def bids(self) -> Tensor:
         return pick(self.table.grid, self.choice)
+
+    def aimed(self, limits: Tensor) -> "Blueprint":
+        """Solved again for other (pool,) limits, as far as this run can reach them."""
+        least = self.regularised.least_usage(self.aims).lerp(self.aims.limit, 0.1)
+        aims = replace(self.aims, limit=limits.maximum(least).where(self.reachable, self.aims.limit))
+        choice, prices = _solve(self.table, self.regularised, aims, self.reachable, self.prices)
+        return replace(self, choice=choice, prices=prices, aims=aims)
+
+
+def _solve(
+    table: Table, regularised: Menu, pools: Pools, reachable: Tensor, near: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """Each target's option, and the prices, which may be known to lie `near` some others."""
+    is_budget = ~pools.allowance.any(dim=-1)
+    highest = torch.where(reachable | is_budget, _TOP_PRICE, _UNREACHABLE_CEILING_PRICE).double()
+    # One leash per target makes the dual convex. Its prices then centre the mixture of leashes.
+    start = highest * ~reachable if near is None else near
+    prices = solve_prices(regularised, pools, table.stake, start, highest, warm=near is not None)
+    mixed = table.mixed(pools, prices)
+    prices = solve_prices(mixed, pools, table.stake, prices, highest, warm=True)
+    return choose(mixed, pools, prices, table.stake, highest, reachable), prices
 
 
 def grid_of_bids(start: Tensor, lowest: Tensor, highest: Tensor, steps: int = _STEPS_EACH_WAY) -> Tensor:
@@ -123,48 +172,27 @@ def draw_blueprint(beliefs: Beliefs, problem: Problem, parts: Parts = DEFAULT_PA
     leash = 1 / (belief / leashes).sum(dim=-1, keepdim=True)
     anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
 
-    def policy_scores(prices: Tensor, allowed: Tensor) -> Tensor:
-        """Values whose best option at `prices` is the mode of the DiL-piKL policy there."""
-
-        def scores(rows: slice) -> tuple[Tensor]:
-            charge = menu.charge(pools, prices, rows)
-            value = menu.value[rows] - charge
-            policy = mixed_policy(value, anchor[rows], leashes[rows], belief[rows], allowed[rows])
-            # Far out the policy underflows. There the tightest leash dominates, and is known exactly.
-            tail = anchor[rows] + value / leashes[rows, -1:]
-            tail = tail.masked_fill(~allowed[rows], -torch.inf).log_softmax(dim=-1) + belief[rows, -1:].log()
-            return (leash[rows] * torch.where(policy > 1e-20, policy.log(), tail) + charge,)
-
-        return batched(scores, grid)[0]
-
     no_prices = torch.zeros_like(pools.limit)
-    everything = torch.ones_like(grid, dtype=torch.bool)
-    choice = policy_scores(no_prices, everything).argmax(dim=-1)
+    table = Table(grid, menu, anchor, torch.ones_like(grid, dtype=torch.bool), stake, leashes, belief, leash)
+    choice = table.mixed(pools, no_prices).value.argmax(dim=-1)
     unpriced = pick(grid, choice)
-    # A limit is never a reason to spend more.
-    allowed = grid <= unpriced.unsqueeze(-1) if len(pools.limit) else everything
-    table = Table(grid, menu, anchor, allowed, stake, leashes, belief, leash)
     if not len(pools.limit):
-        return Blueprint(table, choice, no_prices, pools, unpriced, no_prices)
+        return Blueprint(table, choice, no_prices, pools, unpriced, no_prices, menu, no_prices.bool())
 
-    regularised = replace(menu, value=(menu.value + leash * anchor).masked_fill(~allowed, -torch.inf))
+    # A limit is never a reason to spend more.
+    table = replace(table, allowed=grid <= unpriced.unsqueeze(-1))
+    regularised = table.regularised()
     least = regularised.least_usage(pools)
     reachable = least < pools.limit
     is_budget = ~pools.allowance.any(dim=-1)
     aim = _aim(beliefs, problem, start, is_budget) if parts.margin else pools.limit - 1e-5 * pools.limit.abs()
     aim = aim.maximum(least.lerp(pools.limit, 0.1))
     pools = replace(pools, limit=torch.where(reachable, aim, pools.limit))
-    highest = torch.where(reachable | is_budget, _TOP_PRICE, _UNREACHABLE_CEILING_PRICE).double()
-
-    # One leash per target makes the dual convex. Its prices then centre the mixture of leashes.
-    prices = solve_prices(regularised, pools, stake, highest * ~reachable, highest)
-    mixed = replace(menu, value=policy_scores(prices, allowed))
-    prices = solve_prices(mixed, pools, stake, prices, highest, warm=True)
-    choice = choose(mixed, pools, prices, stake, highest, reachable)
+    choice, prices = _solve(table, regularised, pools, reachable)
     least_ever = (
         least if reachable.all() else least.minimum(_widest_menu(beliefs, problem)[1].least_usage(pools))
     )
-    return Blueprint(table, choice, prices, pools, unpriced, least_ever)
+    return Blueprint(table, choice, prices, pools, unpriced, least_ever, regularised, reachable)
 
 
 def _aim(beliefs: Beliefs, problem: Problem, start: Tensor, is_budget: Tensor) -> Tensor:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from ad_account.clusters import clusters_of
-from ad_account.columns import Floats, Integers, Mask
+from ad_account.columns import Floats, Integers, Mask, digest
 from ad_account.errors import Refusal
 from ad_account.forecast import Forecast, Outlook, Range
 from ad_account.marketplaces import MICROS
@@ -19,10 +20,14 @@ from controller.beliefs import form_beliefs
 from controller.blueprint import Problem, draw_blueprint, frontier, wanted_bids
 from controller.evidence import TINY, Evidence
 from controller.forecast import Results, deviation, eighty_percent_range, expect
+from controller.guide.model import Guide, shipped
+from controller.guide.pools import Pace, Period, Step, paced
+from controller.hours import Hours, conversion_factors
 from controller.parts import DEFAULT_PARTS, Parts
 from controller.prices import Pools
 from controller.tiers import refined_bids
 from intents.bounds import narrow
+from intents.clock import earlier_hours, hour_now
 from intents.plan import Plan
 from intents.pools import Pool, pools_of
 from intents.restraint import our_bounds
@@ -50,6 +55,7 @@ class Proposal:
         click_value: what one more click is worth, in currency, once every pooled goal has its say.
         prices: per pool, its dual price. A positive one means that the goal binds.
         within_reach: per pool, whether steps over later runs could meet it.
+        paces: per pool, how it was paced.
     """
 
     bids: Integers
@@ -58,9 +64,21 @@ class Proposal:
     click_value: Floats
     prices: list[float]
     within_reach: list[bool]
+    paces: list[Pace]
 
 
-def _choose_device(name: str) -> str:
+@dataclass(frozen=True)
+class Memory:
+    """What pacing brings to a run: earlier runs' steps, oldest first, and any model but the shipped one."""
+
+    steps: Sequence[Step] = ()
+    guide: Guide | None = None
+
+
+NO_MEMORY = Memory()
+
+
+def choose_device(name: str) -> str:
     if name == "cuda" and not torch.cuda.is_available():
         raise Refusal("BIDWRIGHT_DEVICE is cuda, but torch finds no CUDA device.", "Set it to cpu or auto.")
     return name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
@@ -71,16 +89,21 @@ class Controller:
 
     def __init__(self, plan: Plan, device: str, parts: Parts = DEFAULT_PARTS) -> None:
         self.parts = parts
-        self._plan, self.device, self._tick = plan, _choose_device(device), plan.account.marketplace.tick
+        self._plan, self.device, self._tick = plan, choose_device(device), plan.account.marketplace.tick
         self._bounds = our_bounds(plan)
         self.believed = form_beliefs(self._evidence, parts)
 
-    def propose(self) -> Proposal:
+    def propose(self, memory: Memory = NO_MEMORY) -> Proposal:
         """Bids within limits worked out from the goals, apart from the filters that will judge them."""
         problem, legal = self.problem, narrow(self._bounds)
         blueprint = draw_blueprint(self.believed, problem, self.parts)
+        guide, generator = (memory.guide or shipped(self.device)).to(self.device), self._generator()
+        periods = [_period(pool) for pool in self._limits]
+        blueprint, paces = paced(
+            self.believed, problem, blueprint, periods, memory.steps, guide, self.parts, generator
+        )
         refined = refined_bids(
-            self._evidence, self.believed, problem, blueprint, self.parts, self._generator()
+            self._evidence, self.believed, problem, blueprint, self.parts, generator, guide.leaf
         )
         wanted = wanted_bids(
             self.believed, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
@@ -98,6 +121,7 @@ class Controller:
             ),
             prices=blueprint.prices.tolist(),
             within_reach=(blueprint.least_usage <= problem.pools.limit).tolist(),
+            paces=paces,
         )
 
     def frontier(self) -> Iterator[Outlook]:
@@ -138,7 +162,7 @@ class Controller:
 
     @cached_property
     def problem(self) -> Problem:
-        plan, worth, pools = self._plan, worth_of(self._plan), pools_of(self._plan)
+        plan, worth, pools = self._plan, worth_of(self._plan), self._limits
         legal, lasting = (
             narrow(self._bounds),
             narrow([bound for bound in self._bounds if bound.rule not in _PASSING]),
@@ -150,6 +174,7 @@ class Controller:
         )
         return Problem(
             worth=conversion.rate
+            * self._hourly_conversion()
             * (self._tensor(worth.per_sale) * order_worth + self._tensor(worth.per_order)),
             has_objective=self._tensor(worth.has_objective),
             running=self._tensor(plan.running),
@@ -161,6 +186,25 @@ class Controller:
             banked=self._tensor(np.array([pool.banked for pool in pools], np.float32)),
             tick=self._tick / MICROS,
         )
+
+    @cached_property
+    def _limits(self) -> list[Pool]:
+        return pools_of(self._plan)
+
+    def _hourly_conversion(self) -> Tensor | float:
+        """In a run during the day, a click is valued as in the coming hours."""
+        if not (now := hour_now(self._plan)):
+            return 1.0
+        account, campaign = self._plan.account, self._evidence.campaign
+        numbers = dict(zip(account.targets["campaign_id"], campaign.tolist(), strict=True))
+        rows = earlier_hours(self._plan)[0]
+        columns = (
+            rows["row"].cast(int).fill_null(-1),
+            rows["campaign_id"].replace_strict(numbers, default=-1, return_dtype=pl.Int64),
+            rows["hour"].cast(int),
+            *(rows[name].cast(float) for name in ("clicks", "orders")),
+        )
+        return conversion_factors(Hours(*(self._tensor(each.to_numpy()) for each in columns)), now, campaign)
 
     @cached_property
     def _today(self) -> Results:
@@ -226,6 +270,11 @@ class Controller:
         """Back to micros. A bid in force that is not a whole tick stays exactly as it is."""
         current, chosen = self._plan.account.bids, ticks.long().cpu().numpy()
         return np.where(chosen == np.round(current / self._tick), current, chosen * self._tick)
+
+
+def _period(pool: Pool) -> Period:
+    facts, goal = vars(pool.progress).copy(), pool.reach.goal.model_dump_json(exclude={"said"})
+    return Period(digest(goal, str(facts.pop("start")))[:16], **facts)
 
 
 def _array(values: Tensor) -> Floats:

@@ -9,6 +9,7 @@ from controller.beliefs import Beliefs
 from controller.blueprint import Blueprint, Problem
 from controller.continuations import futures
 from controller.evidence import TINY, Evidence, pick
+from controller.leaf import Leaf
 from controller.parts import Parts
 from controller.regret import matched
 from controller.safety import keeping_goals, within_margin
@@ -49,6 +50,7 @@ def refined_bids(
     blueprint: Blueprint,
     parts: Parts,
     generator: torch.Generator,
+    leaf: Leaf | None = None,
 ) -> Tensor:
     """(target,) whole ticks. `generator` is on the CPU, so that every device draws the same."""
     table, choice = blueprint.table, blueprint.choice
@@ -61,7 +63,7 @@ def refined_bids(
     )
     if len(rows := torch.cat([head, middle])):
         some, bids = beliefs.rows(rows), table.grid[rows] * problem.tick
-        ahead = futures(some, bids, per_click[rows], per_spend[rows])
+        ahead = futures(some, bids, per_click[rows], per_spend[rows], leaf if parts.leaf else None)
         at = choice[rows].view(-1, 1, 1).expand(-1, 1, ahead.value.shape[-1])
         gain = ahead.value - ahead.value.gather(1, at)
         searched = searched_policy(

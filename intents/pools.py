@@ -1,7 +1,7 @@
 """Ceilings and budgets as limits on a scope's forecast totals, allowing for what is already spent."""
 
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -12,6 +12,7 @@ from ad_account.columns import Floats, Mask
 from ad_account.forecast import HORIZON_DAYS, Outlook
 from ad_account.marketplaces import MICROS
 from ad_account.wording import percent
+from intents.clock import day_so_far
 from intents.goals import Budget, Cpa, Efficiency, Grow, Liquidate, Profit, Scope
 from intents.plan import Plan, period_start
 from intents.reach import Reach
@@ -21,6 +22,26 @@ _DAY = timedelta(1)
 _CEILING_WIN_BACK_DAYS = 14
 # Winning back tightens a limit by at most this share, so that it never shuts a scope down.
 _DEEPEST_CEILING_WIN_BACK, _DEEPEST_CAP_WIN_BACK = 0.3, 0.5
+# A limit with no end is paced as if it had this long to run.
+_ROLLING_DAYS = 28
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a limit's period has come. Time is in days of usual spend, and a run paces one `step`.
+
+    Under a ceiling there is no `budget`: `allowed` is what the results so far could have cost, and
+    `win_back` the share by which it is tightened for now.
+    """
+
+    start: date
+    gone: float
+    spent: float
+    budget: float | None = None
+    step: float = HORIZON_DAYS
+    left: float = _ROLLING_DAYS
+    allowed: float = 0.0
+    win_back: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,7 @@ class Pool:
     reach: Reach
     targets: Mask
     stated: float  # the limit as the goal gives it: a fraction or an amount
+    progress: Progress
     per_day: float = 0.0
     per_sale: Floats | float = 0.0
     per_order: float = 0.0
@@ -117,9 +139,18 @@ def _ceiling(
         (history.metrics[name] / history.arrived)[:, spans].sum(axis=1) for name in ("sales", "orders")
     )
     overshoot = total(spend - per_sale * sales - per_order * orders, targets)
-    rate = recent_daily_spend(plan, targets)
+    rate, spent = recent_daily_spend(plan, targets), total(spend, targets)
+    progress = Progress(reach.since, _days_reported(plan, spans), spent, allowed=spent - overshoot)
     if overshoot <= 0 or rate <= 0:
-        return Pool(reach, targets, stated, per_sale=per_sale, per_order=per_order, banked=max(-overshoot, 0))
+        return Pool(
+            reach,
+            targets,
+            stated,
+            progress,
+            per_sale=per_sale,
+            per_order=per_order,
+            banked=max(-overshoot, 0),
+        )
     tighter = min(overshoot / (_CEILING_WIN_BACK_DAYS * rate), _DEEPEST_CEILING_WIN_BACK)
     note = (
         f"{tighter:.0%} tighter for now, to win back "
@@ -127,13 +158,20 @@ def _ceiling(
     )
     per_sale = per_sale - tighter * np.abs(per_sale)
     return Pool(
-        reach, targets, stated, 0.0, per_sale, per_order * (1 - tighter), note if tighter >= 0.005 else ""
+        reach,
+        targets,
+        stated,
+        replace(progress, win_back=tighter),
+        0.0,
+        per_sale,
+        per_order * (1 - tighter),
+        note if tighter >= 0.005 else "",
     )
 
 
 def _daily_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
     cap, spans = float(budget.amount), plan.history.since(reach.since)
-    days = int(np.diff(plan.history.edges)[spans & plan.history.days.any(axis=0)].sum())
+    days = _days_reported(plan, spans)
     spent = total(plan.history.metrics["spend"][:, spans], reach.targets) + _stray_spend(
         plan, reach, reach.since
     )
@@ -144,14 +182,27 @@ def _daily_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
         f"{reach.since}"
     )
     allowance = cap - min(overshoot / HORIZON_DAYS, _DEEPEST_CAP_WIN_BACK * cap)
-    return Pool(
-        reach,
-        reach.targets,
-        cap,
-        allowance,
-        note=note if overshoot else "",
-        banked=max(cap * days - spent, 0),
+    progress, note = (
+        Progress(reach.since, days, spent, cap * (days + _ROLLING_DAYS)),
+        note if overshoot else "",
     )
+    if today := day_so_far(plan, reach.targets):
+        # A slow morning is no reason to spend faster: the bids may stand for days.
+        rest = max((cap - today.spent) / (1 - today.gone), (1 - _DEEPEST_CAP_WIN_BACK) * cap)
+        allowance, progress = (
+            min(allowance, rest),
+            Progress(plan.today, today.gone, today.spent, cap, today.next_hour, 1 - today.gone),
+        )
+        money = plan.account.marketplace.money
+        note = (
+            f"{money(today.spent)} spent today by {today.hour:02}:00, which allows "
+            f"a pace of {money(allowance)} a day"
+        )
+    return Pool(reach, reach.targets, cap, progress, allowance, note=note, banked=max(cap * days - spent, 0))
+
+
+def _days_reported(plan: Plan, spans: Mask) -> int:
+    return int(np.diff(plan.history.edges)[spans & plan.history.days.any(axis=0)].sum())
 
 
 def _period_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
@@ -172,7 +223,12 @@ def _period_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
                 "as stated, plus an estimate since" if later_estimated else "as stated",
             )
 
-    days_left = (end - today).days + 1
+    days_left: float = (end - today).days + 1
+    step = min(days_left, HORIZON_DAYS)
+    # A sheet that runs through today has counted today's spend already.
+    if plan.account.data_end < today and (so_far := day_so_far(plan, reach.targets)):
+        spent, days_left, step = spent + so_far.spent, days_left - so_far.gone, so_far.next_hour
+    progress = Progress(start, (end - start).days + 1 - days_left, spent, amount, step, days_left)
     allowance = max(amount - spent, 0) / days_left
     if budget.period != "total" and days_left < HORIZON_DAYS and budget.active_on(end + _DAY):
         # Bids outlive the period, so what is left of this one is no reason to start the next too fast.
@@ -180,7 +236,7 @@ def _period_cap(budget: Budget, reach: Reach, plan: Plan) -> Pool:
     note = f"{money(spent)} of {money(amount)} spent since {start} ({source})"
     overspent = spent >= amount
     note += ", so the cap is already used up" if overspent else f", which allows {money(allowance)} a day"
-    return Pool(reach, reach.targets, amount, allowance, note=note, overspent=overspent)
+    return Pool(reach, reach.targets, amount, progress, allowance, note=note, overspent=overspent)
 
 
 def recent_daily_spend(plan: Plan, targets: Mask) -> float:
@@ -203,7 +259,7 @@ def _spent_since(plan: Plan, reach: Reach, start: date) -> tuple[float, bool]:
     at_most = total(shared_out[:, history.since(min(start, plan.account.sheets[-1].start))], targets)
     from_sheets = min(cushion * total(shared_out[:, spans], targets), at_most)
 
-    reported = int(np.diff(history.edges)[spans & history.days.any(axis=0)].sum())
+    reported = _days_reported(plan, spans)
     before_any_campaign = max(min(_first_start(plan), plan.today) - start, timedelta(0)).days
     unreported_days = max((plan.today - start).days - before_any_campaign - reported, 0)
     unreported = 1.1 * unreported_days * recent_daily_spend(plan, targets)

@@ -10,6 +10,7 @@ import polars as pl
 from ad_account.columns import Mask, divide, union
 from ad_account.marketplaces import MICROS
 from intents.bounds import DEFAULT_STEP, UNBOUNDED, Bound, hard_bounds, scaled, unstated_steps, weekly_range
+from intents.clock import shown_last_hour
 from intents.goals import Budget, Protect
 from intents.plan import Plan
 from intents.rules import Rule
@@ -52,7 +53,7 @@ def _awaiting_data(plan: Plan) -> Mask:
     )
     new_goals = ours & (account.our_bid["goals"] != plan.goals_digest).fill_null(False).to_numpy()
     recent = changed_on > (account.data_end - _LONGEST_WAIT).toordinal()
-    return np.asarray(recent & (shown.sum(axis=1) < 1) & ~new_goals)
+    return np.asarray(recent & (shown.sum(axis=1) < 1) & ~new_goals & ~shown_last_hour(plan))
 
 
 def _restraints(plan: Plan) -> Iterator[Bound]:

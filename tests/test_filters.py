@@ -51,7 +51,7 @@ def evidence(rejections, code):
 def break_the_controller(monkeypatch, *bids):
     honest = Controller.propose
     monkeypatch.setattr(
-        Controller, "propose", lambda self: replace(honest(self), bids=np.round(np.array(bids) * 1e6))
+        Controller, "propose", lambda self, _: replace(honest(self), bids=np.round(np.array(bids) * 1e6))
     )
 
 

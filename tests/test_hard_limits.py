@@ -112,8 +112,8 @@ def legal_range(limits):
 def wild_controller(seed):
     honest, random = Controller.propose, np.random.default_rng(seed)
 
-    def propose(self):
-        proposal = honest(self)
+    def propose(self, memory):
+        proposal = honest(self, memory)
         wild = (proposal.bids * random.lognormal(0, 0.7, len(proposal.bids))).round(-4)
         junk = random.choice([np.nan, np.inf, -1e6, 0, 1_234_567, 1e30], len(wild))
         return replace(proposal, bids=np.where(random.random(len(wild)) < 0.2, junk, wild))

@@ -97,7 +97,7 @@ def test_replay_reports_a_difference(shop, monkeypatch):
     shop.run(shop.sheet([POOR]), goals=[acos(0.2)])
     honest = Controller.propose
     monkeypatch.setattr(
-        Controller, "propose", lambda self: replace(honest(self), bids=honest(self).bids + 50_000)
+        Controller, "propose", lambda self, _: replace(honest(self), bids=honest(self).bids + 50_000)
     )
     replay = shop.api().replay(1)
     assert not replay.identical

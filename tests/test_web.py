@@ -158,7 +158,7 @@ def test_pages_answer_while_a_run_holds_the_store(shop, web, monkeypatch):
     shop.run(shop.sheet(), goals=[acos(0.3)])
     entered, release, propose = Event(), Event(), Controller.propose
     monkeypatch.setattr(
-        Controller, "propose", lambda self: (entered.set(), release.wait(30), propose(self))[-1]
+        Controller, "propose", lambda *given: (entered.set(), release.wait(30), propose(*given))[-1]
     )
     job = web.post("/accounts/1/runs")
     assert entered.wait(30)

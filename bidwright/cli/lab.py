@@ -1,4 +1,4 @@
-"""The commands that measure and train, and never change a bid."""
+"""The commands that measure and train."""
 
 import gc
 import sys
@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ad_account.errors import Refusal
 from bidwright.cli.options import Account, Json, Today, Yes, open_account, print_result
 
 
@@ -81,4 +82,62 @@ def simulate(
     print_result(result, as_json)
 
 
-COMMANDS = (evaluate, simulate)
+def train(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="AuctionNet's trajectory files.")
+    ] = None,
+    runs: Annotated[bool, typer.Option("--runs", help="Learn from this account's exported runs.")] = False,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the model goes.")] = Path(
+        "pacing.safetensors"
+    ),
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Steps of training.")] = None,
+    days: Annotated[
+        int | None, typer.Option(metavar="N", help="Simulated days of AuctionNet's market.")
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Closed-loop trials in sponsored search.")
+    ] = None,
+    q_weight: Annotated[
+        float | None, typer.Option(metavar="X", help="The weight of the critics' term.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    use: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Train nothing, and put this model in force for the account. Or: shipped."
+        ),
+    ] = None,
+    account: Account = None,
+    today: Today = None,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Train a pacing model: in the simulators, or on your runs or trajectory files."""
+    from bidwright.cli.training_screen import training_screen
+
+    gc.enable()
+    api = open_account(account, today)
+    if use and (files or runs or any(each is not None for each in (steps, days, trials, q_weight))):
+        raise Refusal("--use trains nothing.", "Train first, and then put the file in force with --use.")
+    result = (
+        api.use_pacing_model(None if use.lower() == "shipped" else use)
+        if use
+        else api.train(
+            *files or [],
+            runs=runs,
+            out=out,
+            steps=steps,
+            days=days,
+            trials=trials,
+            q_weight=q_weight,
+            seed=seed,
+            progress=lambda line: print(line, file=sys.stderr),
+        )
+    )
+    if as_json:
+        print_result(result, as_json)
+    else:
+        training_screen(result)
+
+
+COMMANDS = (evaluate, simulate, train)

@@ -36,6 +36,9 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
             styled(goal.detail, "dim"),
             indent=2,
         )
+        for pace in report.pacing:
+            if pace.goal_number == goal.number and pace.chosen != "blueprint":
+                screen.line(styled(f"Paced by the {pace.chosen}: {pace.why}.", "dim"), indent=5)
     parts.forecasts(report.current, report.forecast, "with these bids", screen, market)
 
     if report.largest_changes:

@@ -1,8 +1,9 @@
 """Trials over several seeds, summed up for each bidder against the oracle."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Any, cast, get_args
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from ad_market.trial import Bidder, Outcome, run_trial, usual_aim, with_history
 from ad_market.world import World
 from bidwright.results import BidderScore
 from bidwright.simulation.bidder import BidwrightBidder
-from controller.parts import DEFAULT_PARTS, Parts
+from controller.parts import DEFAULT_PARTS, Pacing, Parts
 
 ORACLE = "oracle"
 _SWITCHES = [name for name, value in vars(DEFAULT_PARTS).items() if isinstance(value, bool)]
@@ -36,8 +37,10 @@ def bidder_named(name: str, device: str) -> Callable[[Market, int, Aim], Bidder]
         if base == "bidwright":
             settings = dict(option.split("=") for option in options.split(",") if option)
             daily, leash = _switch(settings.pop("daily", "on")), float(settings.pop("leash", 1))
-            parts = replace(Parts(**{part: _switch(state) for part, state in settings.items()}), leash=leash)
-            if 0 < leash < 1e4:
+            pacing = cast(Pacing, settings.pop("pacing", "guide"))
+            switches: dict[str, Any] = {part: _switch(state) for part, state in settings.items()}
+            parts = Parts(leash=leash, pacing=pacing, **switches)
+            if 0 < leash < 1e4 and pacing in get_args(Pacing) and set(switches) <= set(_SWITCHES):
                 return lambda market, _, aim: BidwrightBidder(market, aim, parts, daily=daily, device=device)
     except (KeyError, TypeError, ValueError):
         pass
@@ -45,7 +48,7 @@ def bidder_named(name: str, device: str) -> Callable[[Market, int, Aim], Bidder]
         f"“{name}” is not a bidder.",
         f"The bidders are bidwright, {', '.join(FORMULAS)} and {ORACLE}. A "
         "rule takes a scale, like adlabs:1.2. "
-        "Bidwright takes leash=NUMBER, and on or off for daily, "
+        f"Bidwright takes leash=NUMBER, pacing={'|'.join(get_args(Pacing))}, and on or off for daily, "
         f"{', '.join(_SWITCHES)}, like bidwright:search=on.",
         place="--bidder",
     )

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ad_account import records
 from ad_account.marketplaces import MICROS, Marketplace
-from ad_market.market import ATTRIBUTION_DAYS, Report
+from ad_market.market import ATTRIBUTION_DAYS, METRICS, Report
 from ad_market.shop import BRAND, Target, numbered
 from ad_market.world import World
 
@@ -73,7 +73,7 @@ class Exporter:
     def catalog(self, today: int, sequence: int = 0) -> records.Catalog:
         return records.Catalog(dated=self.day(today), products=self._products, sequence=sequence)
 
-    def bulk_sheet(self, report: Report, today: int, sequence: int = 0) -> records.BulkSheet:
+    def bulk_sheet(self, report: Report, today: int, sequence: int = 0, hour: int = 0) -> records.BulkSheet:
         totals = {name: getattr(report, name).double().sum(dim=0) for name in records.METRICS}
         bids = pl.Series((100 * report.bids.double()).round().long().numpy() * (MICROS // 100))
         targets = self.targets.with_columns(bid=bids, **_metrics(totals))
@@ -87,7 +87,7 @@ class Exporter:
         return records.BulkSheet(
             start=self.day(today - len(report.clicks)),
             end=self.day(today - 1),
-            downloaded=datetime.combine(self.day(today), time(), ZoneInfo(self._marketplace.time_zone)),
+            downloaded=datetime.combine(self.day(today), time(hour), ZoneInfo(self._marketplace.time_zone)),
             downloaded_on=self.day(today),
             download_errors=(),
             campaigns=conformed(campaigns, records.CAMPAIGNS),
@@ -116,6 +116,22 @@ class Exporter:
             end=calendar[-1],
             attribution_days=ATTRIBUTION_DAYS,
             rows=rows,
+            sequence=sequence,
+        )
+
+    def hourly_report(self, hours: Tensor, today: int, sequence: int = 0) -> records.HourlyReport:
+        """From (hour, metric, target) figures that begin at a midnight and end now, on `today`."""
+        first = today - len(hours) // 24
+        hour, row = (hours[:, METRICS.index("impressions")] > 0).nonzero(as_tuple=True)
+        calendar = pl.date_range(self.day(first), self.day(today), eager=True).gather((hour // 24).numpy())
+        metrics = _metrics(dict(zip(METRICS, hours[hour, :, row].double().T, strict=True)))
+        rows = self.targets[row.numpy()].with_columns(day=calendar, hour=(hour % 24).numpy(), **metrics)
+        return records.HourlyReport(
+            start=calendar[0],
+            end=calendar[-1],
+            by_target=True,
+            attribution_days=ATTRIBUTION_DAYS,
+            rows=conformed(rows, records.HOURLY_ROWS),
             sequence=sequence,
         )
 

@@ -1,0 +1,1 @@
+"""`train`, and putting a pacing model in force."""
