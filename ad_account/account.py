@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ad_account.campaigns import Campaigns, trace_campaigns, with_uplifts
 from ad_account.columns import Floats, Integers, Mask, aligned, digest
 from ad_account.daily import Daily, join_reports
 from ad_account.errors import Refusal
@@ -22,6 +23,7 @@ from ad_account.products import (
     outages,
     with_asins,
 )
+from ad_account.reconciling import without_refused
 from ad_account.records import (
     KEYWORD_MATCH_TYPES,
     Amendment,
@@ -32,15 +34,12 @@ from ad_account.records import (
     HourlyReport,
     Record,
     SalesReport,
+    UploadErrors,
 )
 from ad_account.trail import BidTrail, trace_bids
 
 # A target that the newest sheet leaves out is presumed to run on for this long.
 PRESUMED_RUNNING = timedelta(30)
-# Clicks by placement, as pseudo-counts for a campaign whose sheet shows few or none.
-_USUAL_CLICKS = {"top": 4.0, "rest": 3.5, "product_page": 2.5}
-# What up-and-down bidding usually does to the bid. At most it doubles it.
-_USUAL_DYNAMIC_RAISE = 1.3
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,10 @@ class Account:
         groups = _switched(
             self.targets.select("ad_group_id", state="ad_group_state"), "ad_group_id", "ad_group", switches
         )
-        enabled = (pl.col("campaign_state") == "enabled") & pl.lit(groups["state"] == "enabled")
+        campaigns = _switched(
+            self.targets.select("campaign_id", state="campaign_state"), "campaign_id", "campaign", switches
+        )
+        enabled = pl.lit((campaigns["state"] == "enabled") & (groups["state"] == "enabled"))
         return self.where(enabled & open_ended) & ~self.among("ad_group_id", dark["ad_group_id"])
 
     def running(self, day: date, switches: pl.DataFrame | None = None) -> Mask:
@@ -133,6 +135,17 @@ class Account:
             pl.col("after_import") < self.sheets[-1].sequence, pl.col("state").is_null()
         )
         return aligned(self.targets, earlier.unique("target_id", keep="last", maintain_order=True))
+
+    @cached_property
+    def campaigns(self) -> Campaigns:
+        return trace_campaigns(self.sheets, self.targets, self.exports)
+
+    @cached_property
+    def created_unseen(self) -> pl.Series:
+        """The ids of what we exported for creation, if the newest sheet would not list it even so."""
+        sheet = self.sheets[-1]
+        sent = self.exports.filter(pl.col("after_import") < sheet.sequence, pl.col("entity") != "placement")
+        return sent.filter(not sheet.lists_idle_items, pl.col("id").str.contains(r"\D"))["id"].unique()
 
     def bids_digest(self) -> str:
         states = self.targets.select("target_id", "bid", "state", "ad_group_state", "campaign_state")
@@ -164,7 +177,7 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
     catalogs = [with_asins(catalog, bare_ads) for catalog in catalogs]
     products = merge_catalogs(catalogs)
     ads = describe_ads(bare_ads, products)
-    campaigns = _newest((_with_uplifts(sheet) for sheet in sheets), "campaign_id")
+    campaigns = _newest((with_uplifts(sheet.campaigns, sheet.adjustments) for sheet in sheets), "campaign_id")
     keyword = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)
     targets = (
         _newest((sheet.targets.with_columns(last_seen=sheet.seen_on) for sheet in sheets), "target_id")
@@ -178,6 +191,7 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
     reports = [record for record in records if isinstance(record, DailyReport)]
     by_hour = [record for record in records if isinstance(record, HourlyReport)]
     reports += [days for report in by_hour if (days := report.whole_days())]
+    exports = without_refused(exports, [record for record in records if isinstance(record, UploadErrors)])
     directory = Directory(sheets, targets)
     return Account(
         marketplace=marketplace,
@@ -199,27 +213,6 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
 
 def _newest(frames: Iterable[pl.DataFrame], key: str) -> pl.DataFrame:
     return pl.concat(frames).unique(key, keep="last").sort(key)
-
-
-def _with_uplifts(sheet: BulkSheet) -> pl.DataFrame:
-    """Add each campaign's usual and highest ratio of effective bid to bid."""
-
-    def of(placement: str, column: str) -> pl.Expr:
-        return pl.col(column).filter(pl.col("placement") == placement).max().fill_null(0)
-
-    factor = {name: 1 + of(name, "percent") / 100 for name in (*_USUAL_CLICKS, "business", "audience")}
-    clicks = {name: of(name, "clicks") + usual for name, usual in _USUAL_CLICKS.items()}
-    boosts = sheet.adjustments.group_by("campaign_id").agg(
-        usual=pl.sum_horizontal(factor[name] * clicks[name] for name in clicks)
-        / pl.sum_horizontal(clicks.values()),
-        most=pl.max_horizontal(factor[name] for name in clicks) * factor["business"] * factor["audience"],
-    )
-    dynamic = pl.col("strategy").is_in(["up_and_down", "rule_based"]).fill_null(False)
-    return sheet.campaigns.join(boosts, on="campaign_id", how="left").select(
-        *sheet.campaigns.columns,
-        uplift=pl.col("usual").fill_null(1) * pl.when(dynamic).then(_USUAL_DYNAMIC_RAISE).otherwise(1.0),
-        max_uplift=pl.col("most").fill_null(1) * pl.when(dynamic).then(2.0).otherwise(1.0),
-    )
 
 
 def total(values: Floats, targets: Mask) -> float:

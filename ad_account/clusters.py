@@ -15,19 +15,26 @@ def clusters_of(account: Account) -> Integers:
 
     Rare words say most: in "cheap glass teapot", the product already accounts for "glass" and "teapot".
     """
-    targets = account.targets.select("match_type", text=folded(pl.col("text"))).with_row_index("row")
-    sort = pl.when(match_type="auto").then("text").otherwise("match_type").rank("dense")
+    targets = account.targets.select("match_type", text=folded(pl.col("text")))
+    sort = targets.select(pl.when(match_type="auto").then("text").otherwise("match_type").rank("dense"))
+    words = shared_words(targets["text"], targets["match_type"].is_in(KEYWORD_MATCH_TYPES))
+    return np.column_stack([sort.to_series().to_numpy(), words])
+
+
+def shared_words(texts: pl.Series, worded: pl.Series) -> Integers:
+    """(text, slot) numbers of the rarest words that each `worded` text shares with another, or 0."""
     words = (
-        targets.filter(pl.col("match_type").is_in(KEYWORD_MATCH_TYPES))
+        texts.to_frame("text")
+        .with_row_index("row")
+        .filter(worded)
         .select("row", word=pl.col("text").str.split(" ").list.unique())
         .explode("word", empty_as_null=False)
         .with_columns(uses=pl.len().over("word"), cluster=pl.col("word").rank("dense"))
         .filter(pl.col("uses") > 1)
         .sort("row", "uses", "cluster")
-        .with_columns(slot=pl.int_range(1, pl.len() + 1).over("row"))
-        .filter(pl.col("slot") <= _WORDS_EACH)
+        .with_columns(slot=pl.int_range(pl.len()).over("row"))
+        .filter(pl.col("slot") < _WORDS_EACH)
     )
-    clusters = np.zeros((len(targets), 1 + _WORDS_EACH), np.int64)
-    clusters[:, 0] = targets.select(sort).to_series().to_numpy()
+    clusters = np.zeros((len(texts), _WORDS_EACH), np.int64)
     clusters[words["row"].to_numpy(), words["slot"].to_numpy()] = words["cluster"].to_numpy()
     return clusters

@@ -8,6 +8,7 @@ say how much fell in the spans they also cover, and the rest belongs to the new 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -80,6 +81,8 @@ def build_history(account: Account, cuts: Iterable[date] = ()) -> History:
         from_daily[report.targets, spans] = True
         reported_on[report.targets, spans] = report.end.toordinal() + 1
     _fill_daily(account.daily.rows, edges, cells, bid, certainty)
+
+    _allow_for_adjustments(account, edges, bid, certainty)
 
     precision = from_daily.astype(np.float32)
     # A paused span gets a sliver of the weight, so that totals always have somewhere to go.
@@ -177,6 +180,18 @@ def _fill_daily(rows: pl.DataFrame, edges: Integers, cells: Floats, bid: Floats,
     where = stated["row"].to_numpy(), stated["span"].to_numpy()
     bid[where] = stated["bid"].to_numpy()
     certainty[where] = np.where(stated["steady"].to_numpy(), CERTAIN, CERTAIN / 2)
+
+
+def _allow_for_adjustments(account: Account, edges: Integers, bid: Floats, certainty: Floats) -> None:
+    """Restate each bid as the one that would buy the same traffic under today's placement adjustments."""
+    campaigns = account.campaigns
+    if (campaigns.factors == campaigns.factors[-1]).all():
+        return
+    bid *= np.stack([campaigns.worth_then(day) for day in edges[:-1]], axis=1)[campaigns.of_target]
+    for (first, stop), undated in zip(pairwise(campaigns.seen_on), campaigns.undated[1:], strict=True):
+        certainty[np.ix_(undated[campaigns.of_target], (edges[:-1] >= first) & (edges[:-1] < stop))] = (
+            DOUBTFUL
+        )
 
 
 def _sheet_totals(account: Account, sheet: BulkSheet) -> tuple[Integers, Floats]:

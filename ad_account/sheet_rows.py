@@ -15,6 +15,15 @@ SHEET_ROWS = schema_of(
     start=pl.Date,
     end=pl.Date,
 )
+# `kind` is one of `KINDS`. One that a filter stopped has no `number`, and the fields of that verdict.
+SUGGESTIONS = schema_of(
+    "kind campaign_id campaign change reason filter goal said detail",
+    "number goal_number",
+    spend=pl.Float64,
+    sales=pl.Float64,
+)
+SUGGESTED_ROWS = pl.Schema([*SHEET_ROWS.items(), ("number", pl.Int64)])
+KINDS = ("placements", "budgets", "negatives", "keywords", "campaigns")
 KEY = ["entity", "id"]
 PLACEMENTS = ("top", "rest", "product_page")
 PLACEMENT_NAMES = {
@@ -46,6 +55,25 @@ def sheet_rows(*parts: pl.DataFrame) -> pl.DataFrame:
     return with_ids(
         pl.concat([pl.DataFrame(schema=SHEET_ROWS), *parts], how="diagonal_relaxed").cast(SHEET_ROWS)
     )
+
+
+def as_uploaded(changes: pl.DataFrame, suggested: pl.DataFrame | None = None) -> pl.DataFrame:
+    """A run's `CHANGES` and its chosen suggestions' rows, in the order of its upload sheet.
+
+    A suggestion's bids take the place of the run's.
+    """
+    own = changes.rename({"bid": "value", "old_bid": "old_value"}).with_columns(operation=pl.lit("update"))
+    own = sheet_rows(own).select(SHEET_ROWS.names())
+    if suggested is None or suggested.is_empty():
+        return own
+    added = suggested.select(SHEET_ROWS.names())
+    rows = pl.concat(
+        [
+            own.update(added.select(*KEY, "value"), on=KEY),
+            added.join(own, on=KEY, how="anti", maintain_order="left"),
+        ]
+    )
+    return rows.filter(pl.col("value").ne_missing(pl.col("old_value")) | pl.col("state").is_not_null())
 
 
 def labels() -> pl.Expr:

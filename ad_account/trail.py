@@ -131,7 +131,10 @@ def trace_bids(sheets: Sequence[BulkSheet], targets: pl.DataFrame, exports: pl.D
         exported_on[rows[applied], index] = days[applied]
         if sheet is sheets[-1]:
             missed = between & (after >= earlier.sequence) & ~changed & (sent_bids != bids[rows, index])
-            missed &= listed[rows, index]
+            # An export that a later one took back was not missed.
+            newest = np.full(len(targets), -1)
+            np.maximum.at(newest, rows[between], np.flatnonzero(between))
+            missed &= listed[rows, index] & (newest[rows] == np.arange(len(rows)))
             not_applied[rows[missed]] = sent_bids[missed]
     pending_since = np.zeros(len(targets), np.int64)
     pending = (after >= sheets[-1].sequence) & (sent_bids != bids[rows, -1])

@@ -7,9 +7,14 @@ import polars as pl
 
 from ad_account.columns import aligned
 from ad_account.forecast import Forecast
+from ad_account.records import UPDATES
+from ad_account.sheet_rows import SHEET_ROWS, sheet_rows
+from bidwright.suggestions.what_if import WhatIf
 from controller.front import Controller
 from filters.gate import Gate
+from filters.other_rows import Effect, judge_others
 from filters.rows import judge_rows
+from filters.settings import with_room_made
 from filters.verdicts import gather
 from intents.plan import Plan
 
@@ -22,8 +27,16 @@ class Checked:
     forecast: Forecast
 
 
-def check_updates(plan: Plan, controller: Controller, updates: pl.DataFrame) -> Checked:
+def check_updates(plan: Plan, controller: Controller, stated_rows: pl.DataFrame) -> Checked:
+    """`stated_rows` are as `read_updates` gives them."""
+    stated_rows = sheet_rows(stated_rows)
+    others = stated_rows.filter(pl.col("operation").is_not_null()).select(SHEET_ROWS.names())
+    plan = with_room_made(plan, others)
     account = plan.account
+    switched_campaigns = (pl.col("entity") == "campaign") & pl.col("id").is_in(
+        account.targets["campaign_id"].implode()
+    )
+    updates = stated_rows.filter(pl.col("operation").is_null() | switched_campaigns).select(UPDATES.names())
     rows, row_verdicts = judge_rows(plan, updates)
     defaults = rows.filter(entity="ad_group").select(ad_group_id="id", bid="bid")
     # A new default bid moves every target that inherits it.
@@ -32,7 +45,7 @@ def check_updates(plan: Plan, controller: Controller, updates: pl.DataFrame) -> 
     bids = np.where(stated.is_null().to_numpy(), account.bids, stated.to_numpy())
 
     states = rows.filter(pl.col("state").is_not_null()).select("entity", "id", "state")
-    gate = Gate(plan, states)
+    gate, what_if = Gate(plan, states), WhatIf(plan, controller)
     proposed = controller.outlook(bids, gate.plan.running)
     judgement = gate.judge(
         bids,
@@ -40,7 +53,14 @@ def check_updates(plan: Plan, controller: Controller, updates: pl.DataFrame) -> 
         proposed,
         controller.outlook(gate.fallback, gate.fallback_running),
     )
+    settings = what_if.settings_in(others)
+    effect = Effect(
+        *(what_if.outlook(judgement.bids, each, gate.plan.running) for each in (what_if.present, settings))
+    )
+    on_others = judge_others(gate, judgement.bids, others, effect).join(
+        row_verdicts, on=["filter", "target_id"], how="anti"
+    )
+    running = account.running(plan.today, states)
     return Checked(
-        gather([row_verdicts, judgement.verdicts]),
-        controller.forecast(bids, account.running(plan.today, states)),
+        gather([row_verdicts, judgement.verdicts, on_others]), what_if.forecast(bids, settings, running)
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ad_account.account import total
+from ad_account.columns import Floats
 from ad_account.marketplaces import MICROS, to_micros
 from bidwright.results import GoalReadBack, GoalsReport
 from bidwright.workspace import Workspace
@@ -70,23 +71,31 @@ def _is_new(reach: Reach, goals: GoalsInForce, before: GoalsInForce) -> bool:
 
 def _costs(plan: Plan, reach: Reach, controller: Callable[[], "Controller"]) -> Iterator[str]:
     """Say when a goal would cost over half of its scope's sales, and what would not."""
-    if isinstance(reach.goal, BidLimits) and reach.goal.max_bid:
-        yield from _cost_of_cap(plan, reach, to_micros(reach.goal.max_bid), controller())
+    if isinstance(reach.goal, BidLimits):
+        for name, uplift in [
+            ("max_bid", np.ones(len(plan.account))),
+            ("max_cpc", plan.account.floats("max_uplift")),
+        ]:
+            if cap := getattr(reach.goal, name):
+                yield from _cost_of_cap(plan, reach, name, to_micros(cap), uplift, controller())
     elif pool := pool_of(plan, reach):
         yield from _cost_of_pool(plan, pool, controller())
 
 
-def _cost_of_cap(plan: Plan, reach: Reach, max_bid: int, controller: "Controller") -> Iterator[str]:
+def _cost_of_cap(
+    plan: Plan, reach: Reach, name: str, stated: int, uplift: Floats, controller: "Controller"
+) -> Iterator[str]:
     bids, market = plan.account.bids, plan.account.marketplace
 
     def sales_under(cap: int) -> float:
-        return total(controller.outlook(np.minimum(bids, cap), plan.running).sales, reach.targets)
+        return total(controller.outlook(np.minimum(bids, cap / uplift), plan.running).sales, reach.targets)
 
-    half, kept = sales_under(int(bids.max())) / 2, sales_under(max_bid)
+    dearest = int((bids * uplift).max())
+    half, kept = sales_under(dearest) / 2, sales_under(stated)
     if kept < half:
-        caps = range(0, int(bids.max()) + market.tick, market.tick)
+        caps = range(0, dearest + market.tick, market.tick)
         enough = caps[bisect_left(caps, half, key=sales_under)]
-        yield f"{_cost(kept, half)} A max_bid of {market.money(enough / MICROS)} would keep half."
+        yield f"{_cost(kept, half)} A {name} of {market.money(enough / MICROS)} would keep half."
 
 
 def _cost_of_pool(plan: Plan, pool: Pool, controller: "Controller") -> Iterator[str]:

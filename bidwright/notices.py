@@ -159,6 +159,8 @@ def about_goals(plan: Plan) -> Iterator[str]:
 def _name(bound: Bound) -> str:
     if bound.reach:
         side = "" if bound.rule != Rule.BID_LIMITS else ", min_bid" if np.any(bound.lowest) else ", max_bid"
+        if side == ", max_bid" and np.ndim(bound.highest):
+            side = ", max_cpc"
         return f"goal {bound.reach.number} ({bound.rule}{side})"
     return (
         "the default step_limit of 25%"

@@ -46,13 +46,17 @@ class Gate:
         self.fallback = narrow(self.bounds).nearest(plan.account.bids) if self._ours else plan.account.bids
         self.fallback_running = plan.running if self._ours else plan.running & plan.running_before
 
+    def judge_singly(self, bids: Floats, stated: Mask) -> list[tuple[Mask, pl.DataFrame]]:
+        """The bids that break each limit on single bids, with the verdicts on them."""
+        return [
+            *malformed(self.plan, bids, stated),
+            *out_of_bounds(self.plan, self._hard, self._legal, bids, stated, "rejected"),
+        ]
+
     def judge(self, bids: Floats, stated: Mask, proposed: Outlook, fallback: Outlook) -> Judgement:
         """`bids` is in micros for every target, and `stated` marks those that the proposal speaks of."""
         plan, current = self.plan, self.plan.account.bids
-        found = [
-            *malformed(plan, bids, stated),
-            *out_of_bounds(plan, self._hard, self._legal, bids, stated, "rejected"),
-        ]
+        found = self.judge_singly(bids, stated)
         refused = union(len(bids), (targets for targets, _ in found))
         # A move that a hard limit forces outranks every total, and one that changes nothing cannot worsen it.
         enabled = plan.running & ~self.fallback_running

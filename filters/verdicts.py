@@ -1,5 +1,6 @@
 """The evidence that a filter returns: one row per violation."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
@@ -24,6 +25,17 @@ VERDICTS = pl.Schema(
     | {"goal_number": pl.Int64}
     | dict.fromkeys(["proposed", "limit", "written", "spend", "sales"], pl.Float64)
 )
+
+
+@dataclass(frozen=True)
+class Breach:
+    """`SHEET_ROWS` that break one rule. A `limit` that differs by row is a column of theirs."""
+
+    rule: Rule
+    rows: pl.DataFrame
+    reach: Reach | None = None
+    limit: float | None = None
+    detail: str = ""
 
 
 def verdicts(

@@ -97,7 +97,7 @@ def hard_bounds(plan: Plan, *, ours: bool) -> list[Bound]:
         *(hold(Rule.FREEZE, reach.targets, reach) for _, reach in plan.of(Freeze)),
         *([] if ours else pauses),
         Bound(Rule.OUT_OF_STOCK, account.where(pl.col("out_of_stock")), highest=bids),
-        *_bid_limits(plan),
+        *bid_limits(plan),
         *guards,
         Bound(Rule.RESTOCKED, (restored > 0) & ours, restored, restored),
         hold(Rule.PARTIAL_DATA, everywhere & bool(account.sheets[-1].download_errors)),
@@ -107,7 +107,7 @@ def hard_bounds(plan: Plan, *, ours: bool) -> list[Bound]:
     return bounds
 
 
-def _bid_limits(plan: Plan) -> Iterator[Bound]:
+def bid_limits(plan: Plan) -> Iterator[Bound]:
     """Ceilings come before floors: if two ever cross, the one that spends less wins."""
     tick = plan.account.marketplace.tick
     for goal, reach in plan.of(BidLimits):
@@ -115,6 +115,13 @@ def _bid_limits(plan: Plan) -> Iterator[Bound]:
             yield Bound(
                 Rule.BID_LIMITS, reach.targets, highest=to_micros(goal.max_bid) // tick * tick, reach=reach
             )
+        if goal.max_cpc:
+            # Uplifts are products of whole percentages, so the allowance covers only rounding as floats.
+            ticks = (
+                to_micros(goal.max_cpc) / np.nan_to_num(plan.account.floats("max_uplift"), nan=1) / tick
+                + 1e-9
+            )
+            yield Bound(Rule.BID_LIMITS, reach.targets, highest=ticks.astype(np.int64) * tick, reach=reach)
     for goal, reach in plan.of(BidLimits):
         if goal.min_bid:
             yield Bound(

@@ -63,7 +63,7 @@ def _faults(plan: Plan, reach: Reach) -> Iterator[Refusal]:
 def _impossible_bids(plan: Plan, goal: kinds.BidLimits, reach: Reach) -> Iterator[Refusal]:
     market = plan.account.marketplace
     lowest = max(to_micros(goal.min_bid or "0"), market.min_bid)
-    highest = min(to_micros(goal.max_bid), market.max_bid) if goal.max_bid else market.max_bid
+    highest = min([market.max_bid, *(to_micros(cap) for cap in (goal.max_bid, goal.max_cpc) if cap)])
     if lowest > highest // market.tick * market.tick:
         yield Refusal(
             f"Amazon {market.code} takes no bid within these limits.",
@@ -108,7 +108,7 @@ def _overlapping(plan: Plan, reach: Reach) -> Iterator[Reach]:
 
 def _ceiling(goal: Goal) -> tuple[str, Decimal] | None:
     """A goal's upper limit, under a name that it shares with the limits it can be compared to."""
-    for field in ("max_acos", "max_cpa", "max_bid", "max_up"):
+    for field in ("max_acos", "max_cpa", "max_tacos", "max_bid", "max_cpc", "max_up"):
         if limit := getattr(goal, field, None):
             return field, limit
     return (goal.period, goal.amount) if isinstance(goal, kinds.Budget) else None
@@ -121,9 +121,14 @@ def remarks(plan: Plan, reach: Reach) -> Iterator[str]:
         yield "It reaches no target."
         return
     yield from _split_ad_groups(account, reach)
-    if isinstance(goal, kinds.BidLimits) and goal.max_bid:
+    if isinstance(goal, kinds.BidLimits) and (goal.max_bid or goal.max_cpc):
         uplift = float(account.floats("max_uplift")[reach.targets].max())
-        if uplift > 1:
+        if uplift > 1 and goal.max_cpc:
+            yield (
+                f"Placement adjustments and dynamic bidding multiply a bid by up to {uplift:.3g}, "
+                f"which there allows a bid of {money(int(float(goal.max_cpc) / uplift * 100 + 1e-9) / 100)}."
+            )
+        elif uplift > 1 and goal.max_bid:
             yield (
                 f"With placement adjustments and dynamic bidding, a bid of {money(goal.max_bid)} "
                 f"can pay up to {money(float(goal.max_bid) * uplift)} a click."
@@ -158,7 +163,7 @@ def cautions(account: Account, reach: Reach) -> Iterator[str]:
     goal, money = reach.goal, account.marketplace.money
     prices = account.floats("price")[reach.targets] / MICROS
     if isinstance(goal, kinds.BidLimits) and np.isfinite(prices).any():
-        bid, price = max(goal.max_bid or 0, goal.min_bid or 0), float(np.nanmax(prices))
+        bid, price = max(goal.max_bid or 0, goal.max_cpc or 0, goal.min_bid or 0), float(np.nanmax(prices))
         if bid > price:
             yield (
                 f"A bid of {money(bid)} is more than the product's price of {money(price)}. "

@@ -170,17 +170,19 @@ class Protect(_Goal):
 
 
 class BidLimits(_Goal):
-    """Bounds on each bid."""
+    """Bounds on each bid, and on what a click can cost after every adjustment."""
 
     kind: Literal["bid_limits"] = "bid_limits"
     min_bid: Positive | None = None
     max_bid: Positive | None = None
+    max_cpc: Positive | None = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        self._needs_one_of("min_bid", "max_bid")
-        if self.min_bid and self.max_bid and self.min_bid > self.max_bid:
-            raise ValueError(f"min_bid {self.min_bid} is above max_bid {self.max_bid}")
+        self._needs_one_of("min_bid", "max_bid", "max_cpc")
+        for name, cap in [("max_bid", self.max_bid), ("max_cpc", self.max_cpc)]:
+            if self.min_bid and cap and self.min_bid > cap:
+                raise ValueError(f"min_bid {self.min_bid} is above {name} {cap}")
         return self
 
 

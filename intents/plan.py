@@ -52,6 +52,10 @@ class Plan:
     def goals_digest(self) -> str:
         """The same for two plans whose active goals ask for the same things in the same order."""
         stated = [reach.goal.model_dump(mode="json", exclude={"said"}) for reach in self.goals]
+        # A field that came after 0.2 counts only where it is set, so that older runs keep their digests.
+        stated = [
+            {name: value for name, value in goal.items() if value or name != "max_cpc"} for goal in stated
+        ]
         return digest(json.dumps([stated, sorted(self.brand_terms)], sort_keys=True))
 
     @cached_property

@@ -56,7 +56,7 @@ def reach_all(goals: GoalsInForce, account: Account) -> list[Reach]:
             goal,
             number,
             day,
-            _targets(goal.scope, account, goals.stated.brand_terms),
+            targets_in(goal.scope, account, goals.stated.brand_terms),
             _ads(goal.scope, account),
         )
         for number, (goal, day) in enumerate(zip(goals.stated.goals, goals.set_on, strict=True), start=1)
@@ -72,7 +72,7 @@ def _matching(frame: pl.DataFrame, scope: Scope, keys: Sequence[str]) -> Mask:
     return matches
 
 
-def _targets(scope: Scope, account: Account, brand_terms: Sequence[str]) -> Mask:
+def targets_in(scope: Scope, account: Account, brand_terms: Sequence[str]) -> Mask:
     inside = _matching(account.targets, scope, [key for key in _COLUMNS if key not in PRODUCT_KEYS])
     if scope.named().keys() & PRODUCT_KEYS:
         # A bid belongs to an ad group, which a product's scope takes whole if it advertises the product.
@@ -80,7 +80,7 @@ def _targets(scope: Scope, account: Account, brand_terms: Sequence[str]) -> Mask
         inside &= account.among("ad_group_id", advertising["ad_group_id"])
     if scope.brand_terms is not None:
         inside &= branded(account, brand_terms) == scope.brand_terms
-    return inside & ~_targets(scope.exclude, account, brand_terms) if scope.exclude else inside
+    return inside & ~targets_in(scope.exclude, account, brand_terms) if scope.exclude else inside
 
 
 def _ads(scope: Scope, account: Account) -> Mask:
@@ -96,19 +96,23 @@ def _ads(scope: Scope, account: Account) -> Mask:
 
 
 def branded(account: Account, brand_terms: Sequence[str]) -> Mask:
-    """Keywords that hold a brand term. A term in Latin letters must stand as a word of its own."""
-    if not brand_terms:
-        return np.zeros(len(account), np.bool_)
+    """Keywords that hold a brand term."""
+    return account.where(
+        pl.col("match_type").is_in(KEYWORD_MATCH_TYPES) & holds_brand(pl.col("text"), brand_terms)
+    )
+
+
+def holds_brand(text: pl.Expr, brand_terms: Sequence[str]) -> pl.Expr:
+    """A term in Latin letters must stand as a word of its own."""
     edge = r"[^\p{Latin}0-9]"
     terms = "|".join(
         (rf"(^|{edge})" if re.match(r"[a-z0-9]", term) else "")
         + pl.escape_regex(term)
         + (rf"s?($|{edge})" if re.match(r"[a-z0-9]", term[-1]) else "")
         for term in fold(*brand_terms)
+        if term
     )
-    return account.where(
-        pl.col("match_type").is_in(KEYWORD_MATCH_TYPES) & folded(pl.col("text")).str.contains(terms)
-    )
+    return folded(text).str.contains(terms) if terms else pl.lit(False)
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,13 @@ def _demand(goal: Goal, where: str, market: Marketplace) -> str:
                 for word, bid in [("least", goal.min_bid), ("most", goal.max_bid)]
                 if bid
             ]
+            if goal.max_cpc:
+                click = f"a click can cost at most {money(goal.max_cpc)} after every adjustment"
+                return (
+                    f"Bid {listing(ends)} on {where}, and so that {click}"
+                    if ends
+                    else f"Bid so that on {where} {click}"
+                )
             return f"Bid {listing(ends)} on {where}"
         case kinds.StepLimit():
             sides = [("up", goal.max_up), ("down", goal.max_down)]

@@ -27,6 +27,12 @@ class Rule(StrEnum):
     CAMPAIGN_BUDGET = "campaign_budget", "a bid may not exceed its campaign's daily budget"
     OUT_OF_STOCK = "out_of_stock", "no raises on a product without stock"
     PARTIAL_DATA = "partial_data", "Amazon left Sponsored Products rows out of the newest sheet"
+    PLACEMENT_RANGE = "placement_range", "an adjustment is a whole percentage from 0 to 900"
+    BUDGET_RANGE = "budget_range", "the marketplace's range of daily budgets"
+    CAMPAIGN_FIELDS = "campaign_fields", "an empty Portfolio ID or End Date would erase the campaign's"
+    KEYWORD_TEXT = "keyword_text", "a keyword needs a match type, and at most 80 characters and 10 words"
+    DUPLICATE = "duplicate", "the account already has it"
+    BRAND_TERM = "brand_term", "a brand term or a product of your own is never negated"
 
     FREEZE = "freeze", "its bids are frozen"
     PAUSE = "pause", "it is to stay paused"

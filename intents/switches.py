@@ -18,7 +18,7 @@ def entities(
 ) -> pl.DataFrame:
     """The `entity`, `id` and `state` of what a sheet can switch, with a name (`target`) and `campaign`.
 
-    With `ad_groups`, also the ad groups of those targets.
+    With `ad_groups`, also the ad groups and campaigns of those targets.
     """
     rows = account.targets.filter(targets)
     campaigns = account.targets.select("campaign_id", "campaign").unique("campaign_id")
@@ -39,6 +39,13 @@ def entities(
             entity=pl.lit("ad_group"),
             id="ad_group_id",
             target="ad group " + pl.col("ad_group"),
+        ),
+        rows.filter(ad_groups, pl.col("campaign_id").is_first_distinct()).select(
+            "campaign",
+            state="campaign_state",
+            entity=pl.lit("campaign"),
+            id="campaign_id",
+            target="campaign " + pl.col("campaign"),
         ),
     ]
     return pl.concat(parts)

@@ -128,6 +128,11 @@ STRATEGIES = {
     "rulebased": "rule_based",
     "rulebasedbidding": "rule_based",
 }
+STRATEGY_NAMES = {
+    "fixed": "Fixed bid",
+    "down_only": "Dynamic bids - down only",
+    "up_and_down": "Dynamic bids - up and down",
+}
 PLACEMENTS = {
     spelling: placement
     for placement, spellings in {

@@ -7,15 +7,10 @@ import polars as pl
 
 from ad_account.marketplaces import MICROS, Marketplace
 from ad_account.records import AMOUNTS, KEYWORD_MATCH_TYPES, METRICS, BulkSheet, Catalog, DailyReport
-from bidwright.amazon.headers import HEADERS
+from bidwright.amazon.headers import HEADERS, STRATEGY_NAMES
 from bidwright.amazon.upload_sheet import workbook
 from bidwright.output import write_file
 
-_STRATEGIES = {
-    "fixed": "Fixed bid",
-    "down_only": "Dynamic bids - down only",
-    "up_and_down": "Dynamic bids - up and down",
-}
 _PLACEMENTS = {
     "top": "Placement Top",
     "rest": "Placement Rest Of Search",
@@ -73,7 +68,7 @@ def _bulk_rows(sheet: BulkSheet) -> pl.DataFrame:
         "campaign_id",
         "campaign",
         "daily_budget",
-        pl.col("strategy").replace(_STRATEGIES),
+        pl.col("strategy").replace(STRATEGY_NAMES),
         pl.col("start").dt.strftime("%Y%m%d"),
         state="campaign_state",
     )
