@@ -177,11 +177,8 @@ def test_stale_data_rejects_any_change(shop):
 
 def test_rows_that_are_not_judged_are_counted(shop):
     shop.load(shop.sheet())
-    rows = [
-        {"Keyword ID": FAIR.id, "Bid": 99, "Operation": ""},
-        {"Operation": "Create", "Bid": 99},
-        {"Entity": "Campaign"},
-    ]
+    negative = {"Entity": "Negative Keyword", "Keyword ID": "7", "State": "paused"}
+    rows = [{"Keyword ID": FAIR.id, "Bid": 99, "Operation": ""}, negative, negative | {"Keyword ID": "8"}]
     report = shop.api().check(shop.updates(*rows))
     assert (report.checked, report.rejected) == (0, 0)
     assert warned(report, "Not judged: 2 rows")

@@ -19,7 +19,9 @@ from intents.plan import Plan
 from intents.worth import worth_of
 
 # How sure the posterior must be that a term loses money, or earns it.
-SURE_TO_NEGATE, _SURE_TO_HARVEST = 0.8, 0.8
+_SURE_TO_NEGATE, _SURE_TO_HARVEST = 0.6, 0.8
+# A negative is for good, so its term must also convert at under this share of its neighbours' rate.
+_CLEARLY_WORSE = 0.65
 _FEWEST_CLICKS, _FEWEST_ORDERS = 4, 2
 _ASIN = r"^(b0[a-z0-9]{8}|[0-9]{9}[0-9x])$"
 # Amazon takes few marks in a keyword, and none at its ends.
@@ -61,7 +63,7 @@ def believed_terms(plan: Plan, controller: Controller, proposal: Proposal) -> pl
         order_worth=order_worth,
         order_value=beliefs["order_value"][row],
         # A term no worse than its target's others is not at fault: the bid is, and the run sees to that.
-        losing=below(np.minimum(even, usual.numpy())),
+        losing=below(np.minimum(even, _CLEARLY_WORSE * usual.numpy())),
         earning=1 - below(even),
     ).filter(pl.Series((worth_of(plan).has_objective & plan.running)[row]))
 
@@ -154,7 +156,7 @@ def _negations(plan: Plan, terms: pl.DataFrame) -> Offers:
     fitting = (pl.col("parent") == "auto") | ((pl.col("parent") == "product") == _IS_ASIN)
     loss = (pl.col("spend") - pl.col("clicks") * pl.col("rate") * pl.col("order_worth")) / pl.col("days")
     losing = terms.filter(
-        fitting, pl.col("losing") >= SURE_TO_NEGATE, pl.col("clicks") >= _FEWEST_CLICKS, loss > 0
+        fitting, pl.col("losing") >= _SURE_TO_NEGATE, pl.col("clicks") >= _FEWEST_CLICKS, loss > 0
     )
     losing = losing.with_columns(same=folded(pl.col("text")), loss=loss).join(
         _live_targets(plan), on=["ad_group_id", "same"], how="anti"
