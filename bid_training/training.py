@@ -28,7 +28,7 @@ _ROUNDS, _VALIDATIONS, _DRILLS_AT_ONCE = 3, 12, 10
 # Markets with lower seeds are kept for tuning and for benchmarks.
 _FIRST_SEED, _SEEDS_PER_TRAINING = 1_000_000, 100_000
 _AUCTIONS, _DRILLS = "AuctionNet days", "simulated runs"
-_TARGET_QUANTILE = 0.7
+_TARGET_QUANTILE = 0.9
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from storage import pacing, runs
 
 _FEWEST_STEPS = 8
 # From nothing, which with seed 0 gives the shipped model, and going on from the model in force.
-_AFRESH = {"steps": 8000, "days": 200, "trials": 120}
+_AFRESH = {"steps": 6000, "days": 200, "trials": 120}
 _GOING_ON = {"steps": 600, "days": 0, "trials": 0}
 _GOING_ON_RATE = 2e-4
 _RANGES = {

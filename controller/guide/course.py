@@ -11,8 +11,9 @@ from torch import Tensor
 
 from controller.evidence import TINY
 
-# Passing a ceiling by 1% costs this many percent of the score, so that it never pays.
-_PENALTY = 6
+# The powers by which passing the budget and the ceiling divide a score. Where single auctions are bid for,
+# spend answers so steeply that only a high power keeps an overshoot from paying.
+_PENALTIES, _PENALTIES_IF_STOPPED = (2, 4), (1, 14)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Limits:
 
     def score(self, spend: Tensor, value: Tensor) -> Tensor:
         of_budget, of_ceiling = (use.clamp(1, 100) for use in self.use(spend, value))
-        return value / of_budget ** (1 if self.stops else 2) / of_ceiling**_PENALTY
+        for_budget, for_ceiling = _PENALTIES_IF_STOPPED if self.stops else _PENALTIES
+        return value / of_budget**for_budget / of_ceiling**for_ceiling
 
     def keenest(self, totals: Tensor) -> Tensor:
         """For (goal, ..., 2, level) totals, the highest place that keeps both limits, or -1 if none does."""
