@@ -13,7 +13,7 @@ from controller.evidence import TINY
 
 # The powers by which passing the budget and the ceiling divide a score. Where single auctions are bid for,
 # spend answers so steeply that only a high power keeps an overshoot from paying.
-_PENALTIES, _PENALTIES_IF_STOPPED = (2, 4), (1, 14)
+_PENALTIES, _PENALTIES_IF_STOPPED = (2, 4), (1, 9)
 
 
 @dataclass(frozen=True)
