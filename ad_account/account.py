@@ -200,7 +200,7 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         products=products,
         outages=outages(bare_ads, catalogs),
         sheets=tuple(sheets),
-        daily=join_reports(reports, directory),
+        daily=join_reports(reports, directory, _attribution_days(records, sheets[-1])),
         hourly=join_hours(by_hour, directory),
         trail=trace_bids(sheets, targets, exports),
         exports=exports,
@@ -209,6 +209,16 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         sales=tuple(sales),
         left_out=next((record.left_out for record in reversed(records) if isinstance(record, Amendment)), ()),
     )
+
+
+def _attribution_days(records: Sequence[Record], sheet: BulkSheet) -> int:
+    """As a report states it, or else 14 for a vendor, whose ads have no SKU, and 7 for a seller."""
+    stated = [
+        each.attribution_days for each in records if isinstance(each, Breakdown) and each.attribution_days
+    ]
+    # A sheet that 0.2 stored stays a seller's, so that its runs replay.
+    is_vendor = sheet.placements is not None and sheet.ads["asin"].count() > sheet.ads["sku"].count() == 0
+    return stated[-1] if stated else 14 if is_vendor else 7
 
 
 def _newest(frames: Iterable[pl.DataFrame], key: str) -> pl.DataFrame:

@@ -1,4 +1,6 @@
-"""Search terms and placements from every file that has them, with no click counted twice."""
+"""Search terms, placements and campaigns' spend from every file that has them, with no click
+counted twice.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from ad_account.account import Account
-from ad_account.columns import ordinals
-from ad_account.records import REPORT_ROWS, Breakdown, PlacementReport, SearchTermReport
+from ad_account.columns import Mask, ordinals
+from ad_account.records import REPORT_ROWS, Breakdown, CampaignReport, PlacementReport, SearchTermReport
 
 _RECENT = timedelta(60)
 
@@ -28,6 +30,37 @@ def search_terms(account: Account) -> pl.DataFrame:
 
 def placements(account: Account) -> pl.DataFrame:
     return _once(account, PlacementReport, (sheet.placements for sheet in account.sheets))
+
+
+def campaign_spend(account: Account, targets: Mask, start: date, stop: date) -> tuple[int, date]:
+    """Micros that daily campaign reports show for these targets from `start`, and the day they stop at.
+
+    They can tell only of whole campaigns, and only if they have every one that has had clicks.
+    """
+    campaigns, spent = account.campaigns, 0
+    inside, outside = campaigns.sum(targets) > 0, campaigns.sum(~targets) > 0
+    ids = campaigns.table["campaign_id"]
+    clicked = ids.filter(inside & (campaigns.sum(account.floats("clicks") * account.running(stop)) > 0))
+    daily = [
+        each
+        for each in account.breakdowns
+        if isinstance(each, CampaignReport) and each.rows["start"].equals(each.rows["end"])
+    ]
+    # Of two that cover a day, the one that reaches further has it as restated.
+    daily.sort(key=lambda report: (report.end, report.sequence), reverse=True)
+    while start < stop and not (inside & outside).any():
+        covering = (
+            (each, account.directory.locate(each.rows)) for each in daily if each.start <= start <= each.end
+        )
+        report, rows = next(
+            (pair for pair in covering if clicked.is_in(pair[1]["campaign_id"].implode()).all()), (None, None)
+        )
+        if report is None or rows is None:
+            break
+        own = pl.col("campaign_id").is_in(ids.filter(inside).implode()) | bool(targets.all())
+        spent += int(rows.filter(own, pl.col("start").is_between(start, stop, closed="left"))["spend"].sum())
+        start = min(report.end + timedelta(1), stop)
+    return spent, start
 
 
 def _once(account: Account, kind: type[Breakdown], in_sheets: Iterable[pl.DataFrame | None]) -> pl.DataFrame:
@@ -52,7 +85,9 @@ def _once(account: Account, kind: type[Breakdown], in_sheets: Iterable[pl.DataFr
         totals = not source.rows["start"].equals(source.rows["end"])
         return totals, (source.end - max(source.start, recent)) * totals, source.end, source.sequence
 
-    parts = [account.directory.locate(pl.DataFrame(schema=REPORT_ROWS)).with_columns(arrived=1.0)]
+    parts = [
+        pl.DataFrame(schema={**REPORT_ROWS, "row": pl.UInt32, "stray": pl.String, "arrived": pl.Float64})
+    ]
     taken: list[pl.Expr] = []
     for source in sorted(sources, key=preference, reverse=True):
         rows = account.directory.locate(source.rows).drop_nulls(["campaign_id", "detail"])

@@ -1,5 +1,6 @@
 """Each campaign's placement adjustments and budget, and the days from which they were in force."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -96,8 +97,12 @@ class Campaigns:
 
     def worth_then(self, day: int) -> Floats:
         """(campaign,) what a bid counted for on `day`, over what it counts for under today's adjustments."""
-        sheet = (self.since <= day).sum(axis=0) - 1
-        then = np.take_along_axis(self.factors, sheet[None, :, None], axis=0)[0]
+        sheet, campaign = (self.since <= day).sum(axis=0) - 1, np.arange(len(self))
+        later = min(max(bisect_right(self.seen_on, day), 1), len(self.seen_on) - 1)
+        # As with a bid, a change of unknown date counts half on every day on which it might have been made.
+        unsure = self.undated[later] & (self.seen_on[later - 1] <= day < self.seen_on[later])
+        midway = np.sqrt(self.factors[later - 1] * self.factors[later])
+        then = np.where(unsure[:, None], midway, self.factors[sheet, campaign])
         return np.asarray(np.exp((self.shares * np.log(then / self.factors[-1])).sum(axis=1)))
 
 

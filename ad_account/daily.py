@@ -35,7 +35,7 @@ class Daily:
     lag: Floats
 
 
-def join_reports(reports: Sequence[DailyReport], directory: Directory) -> Daily:
+def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_window: int) -> Daily:
     reports, targets = sorted(reports, key=lambda report: (report.end, report.sequence)), directory.targets
     places = targets.select("target_id").with_row_index("row")
     revisions = [
@@ -63,7 +63,7 @@ def join_reports(reports: Sequence[DailyReport], directory: Directory) -> Daily:
         rows=rows.filter(pl.col("row").is_not_null()).select("row", "day", "bid", *METRICS),
         strays=rows.filter(pl.col("row").is_null()).select("campaign_id", "day", *METRICS),
         coverage=coverage,
-        lag=learn_lag(reports, windows[-1] if windows else 7),
+        lag=learn_lag(reports, windows[-1] if windows else usual_window),
     )
 
 

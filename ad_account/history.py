@@ -17,7 +17,7 @@ from ad_account.account import Account
 from ad_account.columns import Floats, Integers, Mask, aligned, divide, ordinals
 from ad_account.marketplaces import MICROS
 from ad_account.overlap import Spans, share_out
-from ad_account.records import AMOUNTS, METRICS, BulkSheet
+from ad_account.records import AMOUNTS, METRICS, BulkSheet, CampaignReport
 from ad_account.trail import CERTAIN, DOUBTFUL
 
 _DAY = timedelta(1)
@@ -37,7 +37,7 @@ class History:
     days: Floats  # days in the span on which the target existed and a file reports on it
     from_daily: Mask
     reliability: Floats  # 0 to 1: how well the span's traffic shows the target's rate
-    in_stock: Mask
+    usable: Mask  # in stock, and not left out by the owner
     arrived: Floats
     bid: Floats
     bid_certainty: Floats
@@ -56,7 +56,7 @@ class History:
 
     def daily_rate(self, metric: str, spans: Mask) -> Floats:
         """Each target's mean per day over the usable part of some spans; NaN if there is none."""
-        weight = (self.reliability * self.in_stock)[:, spans]
+        weight = (self.reliability * self.usable)[:, spans]
         observed = (self.metrics[metric][:, spans] * weight).sum(axis=1)
         return divide(observed, (self.days[:, spans] * weight).sum(axis=1), np.nan)
 
@@ -110,7 +110,7 @@ def build_history(account: Account, cuts: Iterable[date] = ()) -> History:
         days=open_days * (precision > 0),
         from_daily=from_daily,
         reliability=precision * enabled**3,
-        in_stock=_in_stock(account, edges),
+        usable=_usable(account, edges),
         arrived=_arrived(edges, reported_on, account.daily.lag),
         earlier_bid=_infer_earlier_bids(account, metrics, precision, bid, certainty),
         bid=bid,
@@ -129,6 +129,7 @@ def _edges(account: Account, cuts: Iterable[date]) -> Integers:
         *account.outages["stop"],
     }
     days |= {day for first_day, last_day in account.left_out for day in (first_day, last_day + _DAY)}
+    days |= {report.end + _DAY for report in account.breakdowns if isinstance(report, CampaignReport)}
     days |= {stop - timedelta(back) for back in _RECENT_CUTS}
     days |= {day for sheet in account.sheets for day in (sheet.start, sheet.end + _DAY, sheet.seen_on)}
     days |= {day for report in account.daily.coverage for day in (report.start, report.end + _DAY)}
@@ -211,14 +212,14 @@ def _arrived(edges: Integers, reported_on: np.typing.NDArray[np.int32], lag: Flo
     return np.where(reported_on > 0, (summed[oldest] - summed[newest]) / np.diff(edges), 1).astype(np.float32)
 
 
-def _in_stock(account: Account, edges: Integers) -> Mask:
-    in_stock = np.ones((len(account), len(edges) - 1), np.bool_)
+def _usable(account: Account, edges: Integers) -> Mask:
+    usable = np.ones((len(account), len(edges) - 1), np.bool_)
     for (start, stop), groups in account.outages.group_by("start", "stop"):
         spans = (edges[:-1] >= start.toordinal()) & (edges[:-1] < stop.toordinal())
-        in_stock[np.ix_(account.among("ad_group_id", groups["ad_group_id"]), spans)] = False
+        usable[np.ix_(account.among("ad_group_id", groups["ad_group_id"]), spans)] = False
     for first, last in account.left_out:
-        in_stock[:, (edges[:-1] >= first.toordinal()) & (edges[:-1] <= last.toordinal())] = False
-    return in_stock
+        usable[:, (edges[:-1] >= first.toordinal()) & (edges[:-1] <= last.toordinal())] = False
+    return usable
 
 
 def _infer_earlier_bids(

@@ -11,6 +11,9 @@ from ad_account.joining import Directory
 from ad_account.records import HOURLY_ROWS, METRICS, HourlyReport
 
 _HOUR = ["day", "hour"]
+_ROWS = pl.Schema(
+    {"row": pl.UInt32(), **{name: HOURLY_ROWS[name] for name in ("campaign_id", *_HOUR, *METRICS)}}
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Hourly:
 
 
 def join_hours(reports: Sequence[HourlyReport], directory: Directory) -> Hourly:
+    if not reports:
+        return Hourly(pl.DataFrame(schema=_ROWS), None)
     reports = sorted(reports, key=lambda report: (report.through, report.sequence))
 
     def newest(by_target: bool) -> pl.DataFrame:
@@ -46,4 +51,4 @@ def join_hours(reports: Sequence[HourlyReport], directory: Directory) -> Hourly:
         .filter(pl.any_horizontal(pl.col(METRICS) > 0))
     )
     rows = pl.concat([targets, beyond], how="diagonal").group_by("row", *key).agg(sums)
-    return Hourly(rows.sort(*_HOUR, "campaign_id", "row"), reports[-1].through if reports else None)
+    return Hourly(rows.sort(*_HOUR, "campaign_id", "row"), reports[-1].through)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ad_account.columns import folded
-from ad_account.records import schema_of
+from ad_account.records import KEYWORD_MATCH_TYPES, schema_of
 
 # `entity` is target, ad, ad_group, campaign, placement or negative, and `operation` create or update.
 # `value` is what the row sets: a bid or a daily budget in micros, or a placement's percentage.
@@ -63,7 +63,7 @@ def as_uploaded(changes: pl.DataFrame, suggested: pl.DataFrame | None = None) ->
     A suggestion's bids take the place of the run's.
     """
     own = changes.rename({"bid": "value", "old_bid": "old_value"}).with_columns(operation=pl.lit("update"))
-    own = sheet_rows(own).select(SHEET_ROWS.names())
+    own = pl.concat([pl.DataFrame(schema=SHEET_ROWS), own], how="diagonal").select(SHEET_ROWS.names())
     if suggested is None or suggested.is_empty():
         return own
     added = suggested.select(SHEET_ROWS.names())
@@ -78,7 +78,9 @@ def as_uploaded(changes: pl.DataFrame, suggested: pl.DataFrame | None = None) ->
 
 def labels() -> pl.Expr:
     """What a person would call each row."""
-    keyword = pl.when(pl.col("match_type") != "product").then(pl.format("{} [{}]", "text", "match_type"))
+    keyword = pl.when(pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)).then(
+        pl.format("{} [{}]", "text", "match_type")
+    )
     names = {
         "target": pl.coalesce(keyword, "text"),
         "negative": "negative " + pl.coalesce(keyword, "text"),

@@ -49,12 +49,27 @@ def total_sales(
         days = np.arange(start.toordinal(), end.toordinal() + 1)
         for first, last in account.left_out if rows["start"].equals(rows["end"]) else ():
             days = days[(days < first.toordinal()) | (days > last.toordinal())]
-        if products:
-            as_ads = rows.select("sku", "asin", "sales", ad_group_id=pl.lit(""), state=pl.lit(""))
-            rows = as_ads.filter(products(describe_ads(as_ads, account.products)))
+        rows = rows.filter(_inside(account, rows, products)) if products else rows
         sold = float(rows["sales"].sum()) / MICROS / len(days)
         return TotalSales(start, end, sold, _from_ads(history, targets, days))
     return None
+
+
+def _inside(account: Account, rows: pl.DataFrame, products: Callable[[pl.DataFrame], Mask]) -> Mask:
+    """A row that names only an ASIN is inside if any SKU of that ASIN is."""
+    skus = (
+        pl.concat(frame.select("asin", known="sku") for frame in (account.ads, account.products))
+        .drop_nulls()
+        .unique()
+    )
+    named = (
+        rows.with_row_index()
+        .join(skus, on="asin", how="left")
+        .select("index", "asin", sku=pl.coalesce("sku", "known"), ad_group_id=pl.lit(""), state=pl.lit(""))
+    )
+    return np.isin(
+        np.arange(len(rows)), named.filter(products(describe_ads(named, account.products)))["index"]
+    )
 
 
 def _from_ads(history: History, targets: Mask, days: np.typing.NDArray[np.int64]) -> float:

@@ -72,6 +72,26 @@ def search_days(terms: Terms, days: int, seed: int) -> tuple[Tensor, Tensor]:
     return clicks, torch.binomial(clicks, terms.conversion.expand(days, -1), generator)
 
 
+def divide_among(terms: Terms, clicks: Tensor, orders: Tensor, seed: int) -> tuple[Tensor, Tensor]:
+    """(term,) clicks and orders that add up to these of each target."""
+    generator = torch.Generator().manual_seed(seed)
+
+    def shared(counts: Tensor, weight: Tensor) -> Tensor:
+        edges = weight.double().cumsum(dim=0)
+        totals = edges.new_zeros(len(counts)).index_add_(0, terms.target, weight.double())
+        owner = torch.repeat_interleave(counts.long())
+        draws = totals.cumsum(dim=0)[owner] - totals[owner] * torch.rand(
+            len(owner), generator=generator
+        ).clamp(1e-6, 1 - 1e-6)
+        return torch.searchsorted(edges, draws).bincount(minlength=len(weight)).float()
+
+    clicked = shared(
+        clicks,
+        terms.clicks / torch.zeros_like(clicks).index_add_(0, terms.target, terms.clicks)[terms.target],
+    )
+    return clicked, shared(orders, clicked * terms.conversion + 1e-6)
+
+
 def ten_click_rule(clicks: Tensor, orders: Tensor) -> Tensor:
     """What managers negate, given (term,) totals."""
     return (clicks >= TEN_CLICKS) & (orders == 0)

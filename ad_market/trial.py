@@ -35,14 +35,19 @@ class Outcome:
 
 
 def with_history(world: World, seed: int, days: int = HISTORY_DAYS) -> Market:
+    market = Market(world, seed)
+    run_history(market, seed, days)
+    return market
+
+
+def run_history(market: Market, seed: int, days: int = HISTORY_DAYS) -> None:
     """A manager who now and then nudges a bid, and leaves no record of it."""
-    market, dice = Market(world, seed), Dice(seed + 7919)
+    world, dice = market.world, Dice(seed + 7919)
     for day in range(days):
         if day % 14 == 13 and day >= world.still_days:
             nudged = dice.uniform(*market.bids.shape) < 0.05
             market.bids = (market.bids * (0.12 * dice.normal(*nudged.shape) * nudged).exp()).round(decimals=2)
         market.run_days(1)
-    return market
 
 
 def usual_aim(kind: Kind, market: Market, seed: int) -> Aim:

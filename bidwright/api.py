@@ -13,6 +13,7 @@ from ad_account.errors import Refusal
 from bidwright import auditing, exporting, importing, results
 from bidwright.amazon.files import decode, read_bytes
 from bidwright.amazon.upload_sheet import read_updates
+from bidwright.follow_up.methods import FollowUpMethods
 from bidwright.goal_setting import Confirm, read_back_goals
 from bidwright.opened import File
 from bidwright.output import write_file
@@ -21,6 +22,8 @@ from bidwright.review.methods import ReviewMethods
 from bidwright.review.rows import changed_decisions
 from bidwright.review.views import AuditWithEdits
 from bidwright.starter_goals import starter_goals
+from bidwright.suggestions import choosing
+from bidwright.suggestions.choosing import Include
 from bidwright.training.methods import TrainingMethods
 from bidwright.workspace import Workspace
 from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
@@ -38,7 +41,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
-class Bidwright(ReviewMethods, TrainingMethods):
+class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
     """One account in one store. Arguments left out come from the environment, as for the command line.
 
     Methods that need the controller import it when called, since loading torch takes about a second.
@@ -53,11 +56,13 @@ class Bidwright(ReviewMethods, TrainingMethods):
     ) -> results.ImportReport:
         """Recognise each file by its content and store it. A repeat changes nothing."""
         progress("Reading the files")
-        recognised = importing.recognise_all([Path(file) for file in files])
+        recognised = importing.recognise_all([Path(file) for file in files], self._settings.aliases)
         progress("Checking and storing their rows")
         with self._workspace(write=True, marketplace=marketplace, files=recognised) as space:
             imported = importing.import_files(space, recognised, importing.parse_period(period))
-            return results.ImportReport(**space.identity, files=imported)
+            return results.ImportReport(
+                **space.identity, files=imported, follow_up=importing.news_in(space, imported)
+            )
 
     def goals(self) -> results.GoalsReport:
         """The goals in force, read back in words."""
@@ -121,6 +126,7 @@ class Bidwright(ReviewMethods, TrainingMethods):
         goal: str | None = None,
         max_acos: str | float | None = None,
         out: File | None = None,
+        include: Include = (),
         marketplace: str | None = None,
         period: str | None = None,
         confirm: Confirm | None = None,
@@ -130,9 +136,14 @@ class Bidwright(ReviewMethods, TrainingMethods):
         """Import, decide, filter and store, and with `out` write the upload sheet.
 
         A `goal` in words needs `confirm_goal`: a function that is shown its read-back, or True.
+        `include` names the suggestions that go into the sheet too.
         """
+        if (include := choosing.names_in(include)) and not out:
+            raise Refusal(
+                "Suggestions are included in an upload sheet, and none was asked for.", "Add --out."
+            )
         paths = [Path(file) for file in files]
-        recognised = importing.recognise_all(paths)
+        recognised = importing.recognise_all(paths, self._settings.aliases)
         chat = None if goal is None else self._chat(confirm_goal is True)
         heard = chat.hear(goal or "") if chat else None
         with ExitStack() as stack:
@@ -169,15 +180,16 @@ class Bidwright(ReviewMethods, TrainingMethods):
             progress("Choosing, filtering and storing bids")
             report = running.run(space, plan, in_force, believing, context)
             if upload:
-                exporting.export(space, report.run, upload)
-        return report
+                exporting.export(space, report.run, upload, choosing.numbers_of(space, report.run, include))
+            offered = [each for each in choosing.listed_suggestions(space, [report.run]) if each.number]
+        return report.model_copy(update={"suggestions": offered})
 
     def check(self, sheet: File, *, marketplace: str | None = None) -> results.CheckReport:
-        """Put the Update rows of anyone's upload sheet through the filters, and store the verdicts."""
-        path = Path(sheet)
+        """Put the rows of anyone's upload sheet through the filters, and store the verdicts."""
+        path, vocabulary = Path(sheet), importing.vocabulary_with(self._settings.aliases)
         with self._workspace(write=True, marketplace=marketplace) as space:
             with importing.reading(path):
-                updates, notes = read_updates(path, space.market)
+                updates, notes = read_updates(path, space.market, vocabulary)
             goals = goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             space.require_data_before_today(plan.account)
@@ -213,13 +225,21 @@ class Bidwright(ReviewMethods, TrainingMethods):
         self._write_csv(csv, results.Change, changes)
         return results.ChangeList(**space.identity, run=run_id, changes=changes)
 
+    def suggestions(self, run: int | None = None, *, csv: File | None = None) -> results.SuggestionList:
+        """A run's suggestions, those that the filters stopped too."""
+        with self._workspace(write=False) as space:
+            run_id = space.find_run(run, "run").id
+            listed = choosing.listed_suggestions(space, [run_id])
+        self._write_csv(csv, results.Suggestion, listed)
+        return results.SuggestionList(**space.identity, run=run_id, suggestions=listed)
+
     def explain(self, target_id: str, run: int | None = None) -> results.Explanation:
         """Why a target got its bid: the evidence, the governing goal and the limit that bound."""
         with self._workspace(write=False) as space:
             return auditing.explain(space, target_id, run)
 
     def runs(self) -> results.RunList:
-        """Every run and check, newest first, each as its edits leave it."""
+        """Every run, check and undo, newest first, each as its edits leave it."""
         if not self.account_names():
             return results.RunList()
         with self._workspace(write=False) as space:
@@ -242,15 +262,20 @@ class Bidwright(ReviewMethods, TrainingMethods):
 
             return running.replay(space, stored, self._settings.device)
 
-    def export(self, run: int, out: File) -> results.Export:
-        """Write a run's upload sheet, with its edits, unless the goals or bids have changed since."""
+    def export(self, run: int, out: File, *, include: Include = ()) -> results.Export:
+        """Write a run's upload sheet, with its edits and any suggestions, unless goals or bids have
+        changed.
+        """
         with exporting.upload_file(Path(out), []) as upload, self._workspace(write=True) as space:
             stored, goals = space.find_run(run, "run"), goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             exporting.require_fresh_data(space, plan.account)
             exporting.require_current(space, stored, plan)
+            if numbers := choosing.numbers_of(space, run, include):
+                exporting.require_suggestions_hold(space, stored, numbers, lambda: self._study(space, stored))
+            changed = exporting.export(space, run, upload, numbers)
             return results.Export(
-                **space.identity, run=run, changed=exporting.export(space, run, upload), upload=str(out)
+                **space.identity, run=run, changed=changed, included=numbers, upload=str(out)
             )
 
     def simulate(

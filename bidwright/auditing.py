@@ -9,7 +9,7 @@ import polars as pl
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from bidwright import reasons
-from bidwright.results import Cause, Explanation, Result, Verdict
+from bidwright.results import Cause, Explanation, Result, Suggestion, Verdict
 from bidwright.review.rows import decision_on, listed_edits, with_edits
 from bidwright.review.views import AuditWithEdits
 from bidwright.workspace import Workspace
@@ -18,6 +18,7 @@ from intents.rules import Rule
 from storage import runs
 from storage.edits import load_edit_verdicts
 from storage.goals import load_goals
+from storage.suggestions import load_suggestions
 
 _EXAMPLES = 3
 _OUTCOME_ORDER = pl.col("outcome").cast(pl.Enum(["rejected", "corrected", "held_back"]))
@@ -91,20 +92,24 @@ def audit(
     def mentions(text: str, *columns: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(*columns).str.to_lowercase().str.contains(text.lower(), literal=True))
 
+    wanted = [pl.lit(True)]
     if rule:
         if rule not in {known.value for known in Rule}:
             raise Refusal(f"There is no filter called “{rule}”.", f"The filters are {', '.join(Rule)}.")
-        verdicts = verdicts.filter(filter=rule)
+        wanted.append(pl.col("filter") == rule)
     if goal:
-        verdicts = verdicts.filter(
-            pl.col("goal_number").cast(pl.String) == goal
-            if goal.isdigit()
-            else mentions(goal, "filter", "goal", "said")
-        )
+        by_number = pl.col("goal_number").cast(pl.String) == goal
+        wanted.append(by_number if goal.isdigit() else mentions(goal, "filter", "goal", "said"))
     if target:
-        verdicts = verdicts.filter(
+        wanted.append(
             pl.col("target_id") == target if target.isdigit() else mentions(target, "target_id", "target")
         )
+    verdicts = verdicts.filter(wanted)
+    suggested = (
+        load_suggestions(space.connection, ids)
+        .with_columns(target_id="campaign_id", target="change")
+        .filter(wanted)
+    )
     edits = [
         edit
         for edit in ([] if rule or goal else listed_edits(space, ids))
@@ -118,11 +123,12 @@ def audit(
         corrections=listed(verdicts, "corrected"),
         held_back=listed(verdicts, "held_back"),
         edits=edits,
+        suggestions=[Suggestion(**row) for row in suggested.iter_rows(named=True)],
     )
 
 
 def every_row(found: AuditWithEdits) -> list[Verdict]:
-    """An audit as one table, in which an edit that stood has the outcome `edited`."""
+    """An audit as one table, in which an edit that stood is `edited`, and a suggestion is as it fared."""
     blank = dict.fromkeys(Verdict.model_fields)
     edited = [
         Verdict.model_validate(
@@ -139,7 +145,21 @@ def every_row(found: AuditWithEdits) -> list[Verdict]:
         for edit in found.edits
         if not edit.rejection
     ]
-    return [*found.rejections, *found.corrections, *found.held_back, *edited]
+    suggested = [
+        Verdict.model_validate(
+            blank
+            | vars(each)
+            | {
+                "outcome": "stopped" if each.filter else "included" if each.included else "suggested",
+                "filter": each.filter or each.kind,
+                "target_id": each.campaign_id or "",
+                "target": each.change,
+                "detail": each.detail or each.reason,
+            }
+        )
+        for each in found.suggestions
+    ]
+    return [*found.rejections, *found.corrections, *found.held_back, *edited, *suggested]
 
 
 def as_csv(kind: type[Result], rows: Sequence[Result]) -> bytes:

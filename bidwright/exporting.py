@@ -1,18 +1,20 @@
 """Writing a run's upload sheet, only while the run still describes the account."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from ad_account.account import Account
 from ad_account.errors import Refusal
 from bidwright.amazon.upload_sheet import upload_sheet
 from bidwright.output import StagedFile
+from bidwright.review.studies import Study
 from bidwright.workspace import Workspace
 from intents.bounds import hard_bounds, narrow
 from intents.plan import STALE_AFTER_DAYS, Plan
-from storage import runs
+from storage import edits, runs
 
 _NEW_RUN = "No sheet was written. Start a new run and review that one."
 
@@ -52,9 +54,36 @@ def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
         )
 
 
-def export(space: Workspace, run_id: int, file: StagedFile) -> int:
-    """Write a run's changes after review and record that they left. Returns how many there are."""
-    changes = runs.reviewed_changes(space.connection, run_id)
-    file.write(upload_sheet(changes))
-    runs.add_export(space.connection, run_id, space.today, space.last_import())
-    return len(changes)
+def require_suggestions_hold(
+    space: Workspace, run: runs.StoredRun, numbers: Sequence[int], study: Callable[[], Study]
+) -> None:
+    """Suggestions were judged beside the run's own bids and data, so after edits they are judged again."""
+    if run.pins.last_import != space.last_import():
+        raise Refusal(
+            f"There are new data since run {run.id}, on which its suggestions may not hold.", _NEW_RUN
+        )
+    if edits.standing_edits(space.connection, run.id).is_empty():
+        return
+    from bidwright.suggestions.suggesting import judge_beside_edits
+
+    connection, made = space.connection, study()
+    reviewed, whole = (runs.upload_rows(connection, run.id, each) for each in ([], numbers))
+    for verdict in judge_beside_edits(made.gate, made.controller, reviewed, whole).iter_rows(named=True):
+        raise Refusal(
+            f"Beside the edits made in review, “{verdict['target']}” in “{verdict['campaign']}” would break "
+            f"{verdict['filter']}: {verdict['detail']}.",
+            "No sheet was written. Leave that suggestion out, or restore the edited bids.",
+        )
+
+
+def export(space: Workspace, run_id: int, file: StagedFile, numbers: Sequence[int] = ()) -> int:
+    """Write a run's changes after review, and some suggestions, and record that they left.
+
+    Counts the rows.
+    """
+    # A campaign cannot be created with a start date that has passed.
+    starts = pl.when(entity="campaign", operation="create").then(space.today).otherwise("start")
+    rows = runs.upload_rows(space.connection, run_id, numbers)
+    file.write(upload_sheet(rows.with_columns(start=starts)))
+    runs.add_export(space.connection, run_id, space.today, space.last_import(), numbers)
+    return len(rows)

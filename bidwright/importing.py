@@ -25,13 +25,17 @@ from ad_account.records import (
     UploadErrors,
 )
 from bidwright.amazon.bulk_sheet import advertiser_of
+from bidwright.amazon.files import decode, read_bytes
 from bidwright.amazon.recognise import Recognised, recognise
 from bidwright.amazon.spellings import read_date
 from bidwright.amazon.table import Period
+from bidwright.amazon.vocabulary import Vocabulary, built_in
+from bidwright.follow_up.outcomes import news_of_exports, place_errors
 from bidwright.notices import about_sheet
 from bidwright.results import ImportedFile
 from bidwright.workspace import Workspace
-from storage import accounts
+from intents.goals import NO_GOALS
+from storage import accounts, runs
 
 _SECOND_ACCOUNT = "To keep it as a second account, pass --account NAME and --marketplace."
 
@@ -60,11 +64,26 @@ def parse_period(text: str | None) -> Period | None:
     )
 
 
-def recognise_all(paths: Sequence[Path]) -> list[Recognised]:
-    files = []
+def parse_days(text: str) -> Period:
+    """A period, or one day."""
+    try:
+        period = parse_period(text if ":" in text else f"{text}:{text}")
+    except Refusal as refusal:
+        raise Refusal(f"“{text}” is not a day or a period.", refusal.remedy) from None
+    assert period is not None
+    return period
+
+
+def vocabulary_with(aliases: Path | None) -> Vocabulary:
+    with reading(aliases):
+        return built_in().with_aliases(decode(read_bytes(aliases))) if aliases else built_in()
+
+
+def recognise_all(paths: Sequence[Path], aliases: Path | None) -> list[Recognised]:
+    files, vocabulary = [], vocabulary_with(aliases) if paths else None
     for path in paths:
         with reading(path):
-            files.append(recognise(path))
+            files.append(recognise(path, vocabulary))
     return files
 
 
@@ -81,6 +100,8 @@ def import_files(space: Workspace, files: Sequence[Recognised], period: Period |
             record, notes = file.read(space.market, period, space.today)
             advertiser = advertiser_of(file.source) if isinstance(record, BulkSheet) else None
             _refuse_strangers(space, record, advertiser, known)
+        if isinstance(record, UploadErrors):
+            record, notes = place_errors(space, record)
         new = _is_news(space, record, known)
         if new:
             accounts.add_record(space.connection, space.stored, record, path.name, advertiser)
@@ -88,6 +109,15 @@ def import_files(space: Workspace, files: Sequence[Recognised], period: Period |
         notes += about_sheet(record, space.market) if isinstance(record, BulkSheet) else []
         imported.append(_describe(record, space.today, file=path.name, new=new, notes=notes))
     return imported
+
+
+def news_in(space: Workspace, imported: Sequence[ImportedFile]) -> list[str]:
+    """What a new bulk sheet among these files says of the last export."""
+    if any(file.new and file.kind == BulkSheet.kind for file in imported) and runs.list_exports(
+        space.connection, space.stored
+    ):
+        return list(news_of_exports(space, space.account(NO_GOALS)))
+    return []
 
 
 def _is_news(space: Workspace, record: Record, known: Sequence[Record]) -> bool:

@@ -10,7 +10,7 @@ from ad_account.marketplaces import MICROS, Marketplace
 from ad_account.records import BulkSheet
 from ad_account.wording import count, listing
 from intents.bounds import Bound, narrow
-from intents.goals import Objective, StockGuard
+from intents.goals import Objective, StockGuard, Tacos
 from intents.plan import WARN_AFTER_DAYS, Plan
 from intents.reach import unknown_names
 from intents.readback import NOUNS
@@ -18,7 +18,7 @@ from intents.restraint import FULL_STEPS_AFTER_DAYS, parked
 from intents.rules import Rule
 from intents.stock import scarcity
 
-_OLD_STOCK_DAYS = 7
+_OLD_STOCK_DAYS, _OLD_SALES_DAYS = 7, 14
 _FALLS_TO_FLAG = 3
 
 
@@ -71,6 +71,9 @@ def about_data(plan: Plan) -> Iterator[str]:
             f"The data cover only {count(history.days_covered, 'day')}, through "
             f"{account.data_end}, so steps are smaller than usual."
         )
+    if periods := [(first, last) for first, last in account.left_out if last >= account.data_start]:
+        days = listing(str(first) if first == last else f"{first} to {last}" for first, last in periods)
+        yield f"Nothing is learned from the days that you left out: {days}."
     yield from about_sheet(account.sheets[-1], account.marketplace)
 
     absent = plan.running_before & ~account.listed
@@ -147,6 +150,17 @@ def about_goals(plan: Plan) -> Iterator[str]:
                 f"Goal {reach.number} names {NOUNS[unknown.key]} “{unknown.name}”, "
                 "which is no longer in the account."
             )
+        if isinstance(reach.goal, Tacos):
+            if (sold := plan.total_sales(reach)) is None:
+                yield (
+                    f"Goal {reach.number} has no Business Report to go by, so it counts "
+                    "only the sales that ads bring."
+                )
+            elif (plan.today - sold.end).days > _OLD_SALES_DAYS:
+                yield (
+                    f"Goal {reach.number} rests on total sales through {sold.end}. "
+                    "Import a new Business Report."
+                )
         if (blind := plan.lacks_margin(reach) & plan.running).any():
             yield f"Goal {reach.number} cannot act on {_some(plan, blind)}: the catalog gives no margin."
         if (
@@ -154,6 +168,20 @@ def about_goals(plan: Plan) -> Iterator[str]:
             and (blind := scarcity(reach.goal, reach, plan.account).unknown & plan.running).any()
         ):
             yield f"Goal {reach.number} cannot guard {_some(plan, blind)}: the catalog gives no stock cover."
+
+
+def about_suggestions(plan: Plan, suggestions: pl.DataFrame) -> Iterator[str]:
+    kinds = set(suggestions.drop_nulls("number")["kind"])
+    if "negatives" in kinds and not plan.brand_terms and not plan.account.products["brand"].count():
+        yield (
+            "No brand terms are listed, so look for your own name among the "
+            "negatives before you include them."
+        )
+    if kinds & {"negatives", "keywords", "campaigns"} and not plan.account.sheets[-1].lists_idle_items:
+        yield (
+            "The sheet leaves out items without impressions, so a suggestion may "
+            "add what the account already has."
+        )
 
 
 def _name(bound: Bound) -> str:

@@ -11,12 +11,14 @@ from ad_account.account import total
 from ad_account.columns import Mask
 from ad_account.forecast import Outlook
 from bidwright.auditing import causes_of, verdicts_of
+from bidwright.follow_up.outcomes import news_for_run
 from bidwright.goal_setting import read_back_goals
 from bidwright.reasons import IS_CHANGED, blame, by_money
-from bidwright.results import Cause, GoalStatus
+from bidwright.results import Cause, GoalStatus, Suggestion
 from bidwright.review.goal_views import as_proposal
 from bidwright.review.rows import with_edits
 from bidwright.review.views import GoalProposal
+from bidwright.suggestions.choosing import listed_suggestions
 from bidwright.workspace import Workspace
 from filters.gate import Gate
 from intents.goals import Goal, GoalSet, GoalsInForce, Window
@@ -118,6 +120,16 @@ class PlannerTools:
             verdicts = self._among(verdicts_of(self._space, [run.id]), targets)
             return run.id, [self._blocked(cause) for cause in causes_of(verdicts)]
         return None
+
+    def suggestions(self, targets: Mask) -> tuple[int, list[Suggestion]] | None:
+        campaigns = set(self.plan.account.targets["campaign_id"].filter(targets))
+        for run in runs.find_runs(self._space.connection, self._space.stored, kind="run", most=1):
+            listed = listed_suggestions(self._space, [run.id])
+            return run.id, [each for each in listed if targets.all() or each.campaign_id in campaigns]
+        return None
+
+    def follow_up(self) -> list[str]:
+        return list(news_for_run(self._space, self.plan.account))
 
     def _blocked(self, cause: Cause) -> Blocked:
         money = self._space.market.money

@@ -40,7 +40,10 @@ class ImportedFile(Result):
 
 
 class ImportReport(AccountResult):
+    """`follow_up` is what a new bulk sheet says of the last export."""
+
     files: list[ImportedFile]
+    follow_up: list[str] = []
 
 
 class GoalReadBack(Result):
@@ -153,8 +156,39 @@ class Cause(Result):
     largest: list[Verdict]
 
 
+class Suggestion(Result):
+    """A change other than a bid or a pause. `spend` and `sales` are what it is forecast to add.
+
+    One that a filter stopped has no `number`. `included` says whether the run's newest export holds it.
+    """
+
+    run: int
+    number: int | None
+    kind: str
+    campaign_id: str | None
+    campaign: str
+    change: str
+    reason: str
+    spend: Rounded
+    sales: Rounded
+    included: bool
+    filter: str | None
+    goal: str | None
+    goal_number: int | None
+    said: str | None
+    detail: str | None
+
+
+class SuggestionList(AccountResult):
+    run: int
+    suggestions: list[Suggestion]
+
+
 class RunReport(AccountResult):
-    """`current` is the forecast at today's bids. `repeats` is the run whose bids this one proposes again."""
+    """`current` is the forecast at today's bids. `repeats` is the run whose bids this one proposes again.
+
+    `suggested` counts suggestions by kind. They are in neither `changed` nor `forecast`.
+    """
 
     run: int
     today: date
@@ -178,6 +212,9 @@ class RunReport(AccountResult):
     causes: list[Cause]
     warnings: list[str]
     pacing: list[GoalPace] = []
+    suggested: dict[str, int] = {}
+    suggestions: list[Suggestion] = []
+    follow_up: list[str] = []
     files: list[ImportedFile] = []
     new_goals: list[GoalReadBack] = []
     removed_goals: list[str] = []
@@ -288,6 +325,7 @@ class Replay(AccountResult):
 class Export(AccountResult):
     run: int
     changed: int
+    included: list[int] = []
     upload: str
 
 

@@ -1,5 +1,6 @@
 """Runs and checks: decide or judge, store the result with its inputs pinned, and replay it."""
 
+from collections import Counter
 from typing import Any, Literal
 
 import polars as pl
@@ -10,24 +11,27 @@ from bidwright import __version__, notices
 from bidwright.auditing import causes_of, listed
 from bidwright.checking import check_updates
 from bidwright.deciding import decide
+from bidwright.follow_up.outcomes import news_for_run
 from bidwright.goal_status import goal_statuses
 from bidwright.pacing import Pacer
 from bidwright.reasons import changes_by_money
 from bidwright.results import CheckReport, Difference, Replay, RunReport
+from bidwright.suggestions.suggesting import suggest
 from bidwright.workspace import Workspace
 from controller.front import Controller
 from controller.parts import Parts
 from filters.gate import Gate
+from filters.reversals import judged_reversal
 from intents.goals import GoalsInForce
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
-from storage import accounts, pacing, runs
+from storage import accounts, pacing, runs, suggestions
 from storage.goals import load_goals
 
 _LARGEST_CHANGES = 10
 
 
-def _pins(
-    space: Workspace, kind: Literal["run", "check"], plan: Plan, goals: GoalsInForce, device: str
+def pins_of(
+    space: Workspace, kind: Literal["run", "check", "undo"], plan: Plan, goals: GoalsInForce, device: str
 ) -> runs.Pins:
     metrics = accounts.metrics_digest(space.connection, space.stored, space.today)
     previous = runs.find_runs(space.connection, space.stored, kind="run", most=1) if kind == "run" else []
@@ -64,11 +68,12 @@ def run(
     space: Workspace, plan: Plan, goals: GoalsInForce, controller: Controller, context: dict[str, Any]
 ) -> RunReport:
     """`context` holds the fields of the report that say what else the command did."""
-    run_id, pins = runs.next_run_id(space.connection), _pins(space, "run", plan, goals, controller.device)
+    run_id, pins = runs.next_run_id(space.connection), pins_of(space, "run", plan, goals, controller.device)
     pacer = Pacer.of(space, pins.last_export, pacing.checkpoint_in_force(space.connection, space.stored))
     decided = decide(Gate(plan), controller, _earlier_changes(space, pins), pacer.memory)
     paces, stored_paces = pacer.paces(decided)
     plan, account, changes = decided.gate.plan, plan.account, decided.changes
+    suggested = suggest(decided.gate, controller, decided.proposal, decided.bids)
     warnings = [
         *_about_run(space, plan, pins),
         *notices.about_data(plan),
@@ -76,6 +81,7 @@ def run(
         *(f"Goal {pool.reach.number}: {pool.note}." for pool in decided.gate.pools if pool.overspent),
         *(sentence for _, sentence in notices.collisions(plan, decided.gate.bounds)),
         *notices.about_bids(plan, decided.bids),
+        *notices.about_suggestions(plan, suggested.suggestions),
     ]
     report = RunReport(
         **space.identity,
@@ -98,6 +104,8 @@ def run(
         current=controller.forecast(account.bids, plan.running_before),
         goals=list(goal_statuses(decided)),
         pacing=paces,
+        suggested=Counter(suggested.suggestions.drop_nulls("number")["kind"]),
+        follow_up=list(news_for_run(space, account)),
         largest_changes=changes_by_money(decided.decisions, space.market, _LARGEST_CHANGES),
         causes=causes_of(decided.verdicts.with_columns(run=run_id)),
         warnings=warnings,
@@ -114,6 +122,7 @@ def run(
         decisions=decided.decisions,
         changes=changes,
     )
+    suggestions.add_suggestions(space.connection, run_id, suggested.suggestions, suggested.rows)
     pacing.add_paces(space.connection, run_id, stored_paces)
     return report
 
@@ -167,7 +176,7 @@ def check(
             ),
         ],
     )
-    pins = _pins(space, "check", plan, goals, controller.device)
+    pins = pins_of(space, "check", plan, goals, controller.device)
     runs.add_run(
         space.connection,
         space.stored,
@@ -189,11 +198,20 @@ def replay(space: Workspace, stored: runs.StoredRun, device: str) -> Replay:
     if stored.pins.kind == "check":
         updates = runs.load_checked_rows(space.connection, stored.id)
         now, compared = [_verdict_facts(check_updates(plan, controller, updates).verdicts)], len(updates)
+    elif stored.pins.kind == "undo":
+        rows, verdicts = judged_reversal(plan, runs.load_checked_rows(space.connection, stored.id))
+        was.append(_change_facts(runs.upload_rows(space.connection, stored.id, [1]).rename({"value": "bid"})))
+        now, compared = [_verdict_facts(verdicts), _change_facts(rows.rename({"value": "bid"}))], len(rows)
     else:
         memory = Pacer.of(space, stored.pins.last_export, model).memory
         decided = decide(Gate(plan), controller, _earlier_changes(space, stored.pins), memory)
         was.append(_change_facts(runs.load_changes(space.connection, stored.id)))
         now, compared = [_verdict_facts(decided.verdicts), _change_facts(decided.changes)], len(plan.account)
+        # A run from before there were suggestions has none to compare.
+        if "suggested" in stored.report:
+            again = suggest(decided.gate, controller, decided.proposal, decided.bids).suggestions
+            was.append(_suggestion_facts(suggestions.load_suggestions(space.connection, [stored.id])))
+            now.append(_suggestion_facts(again))
     both = pl.concat(was).join(
         pl.concat(now), on=["target_id", "what"], how="full", coalesce=True, suffix="_now"
     )
@@ -220,3 +238,11 @@ def _verdict_facts(verdicts: pl.DataFrame) -> pl.DataFrame:
 def _change_facts(changes: pl.DataFrame) -> pl.DataFrame:
     value = pl.concat_str(pl.col("bid") / MICROS, "state", separator=" ", ignore_nulls=True)
     return changes.select(target_id="id", what=pl.lit("change"), value=value)
+
+
+def _suggestion_facts(suggested: pl.DataFrame) -> pl.DataFrame:
+    return suggested.select(
+        target_id=pl.coalesce("campaign_id", "campaign"),
+        what="change",
+        value=pl.col("filter").fill_null("offered"),
+    )

@@ -1,6 +1,7 @@
 """Settings, from arguments or the environment."""
 
 from datetime import date
+from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
@@ -24,6 +25,7 @@ class Settings(BaseSettings):
     db: str = Field(default_factory=lambda: f"sqlite:///{user_data_path('bidwright') / 'bidwright.db'}")
     today: Annotated[date, Field(gt=date(2000, 1, 1), lt=date(2200, 1, 1))] | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], LOWER_CASE] = "auto"
+    aliases: Path | None = None
     model: str | None = None
     model_timeout: Annotated[float, Field(gt=0, lt=10**6)] = 60
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")

@@ -70,7 +70,7 @@ class Workspace:
             return found[0]
         if run_id is None:
             raise Refusal("This account has no runs yet.", "Start one with `bidwright run`.")
-        only_runs = " A check has verdicts only; see `bidwright audit`." if kind else ""
+        only_runs = " A check or an undo has no decisions; see `bidwright audit`." if kind else ""
         raise Refusal(f"This account has no run {run_id}.", f"`bidwright runs` lists them.{only_runs}")
 
 

@@ -12,7 +12,7 @@ from controller.landscape import Landscape, budget_use, infer_landscape
 from controller.parts import DEFAULT_PARTS, Parts
 
 # Spend meets a campaign's budget softly, since busy days run out before quiet ones do.
-_BUDGET_SHARPNESS = 5.0
+BUDGET_SHARPNESS = 5.0
 _HIGHEST_BUDGET_USE = 0.98
 _ACCOUNT_HALF_LIFE_DAYS, _ACCOUNT_PRIOR_CLICKS = 5.0, 100.0
 _MOVES, _MOVE_REACH = 17, 1.0
@@ -59,7 +59,7 @@ class Beliefs:
 
 def form_beliefs(evidence: Evidence, parts: Parts = DEFAULT_PARTS) -> Beliefs:
     use = budget_use(evidence).clamp(max=_HIGHEST_BUDGET_USE)
-    unconstrained = 1 - use**_BUDGET_SHARPNESS
+    unconstrained = 1 - use**BUDGET_SHARPNESS
     landscape = infer_landscape(evidence, unconstrained, parts)
     moved, factor = batched(lambda rows: _shift(evidence.rows(rows), landscape, rows), use)
     landscape.clicks_by_shape.mul_(factor.unsqueeze(-1))
@@ -97,13 +97,13 @@ def _calibrated(landscape: Landscape, evidence: Evidence) -> Landscape:
 def _served(evidence: Evidence, landscape: Landscape, unconstrained: Tensor) -> Tensor:
     """A campaign that runs out of budget has more demand than it shows, and cannot spend more."""
     moves = torch.linspace(-_MOVE_REACH, _MOVE_REACH, _MOVES, device=unconstrained.device).exp()
-    hidden = unconstrained.unsqueeze(-1) ** (-1 / _BUDGET_SHARPNESS)
+    hidden = unconstrained.unsqueeze(-1) ** (-1 / BUDGET_SHARPNESS)
     (spend,) = batched(lambda rows: landscape.at(evidence.current_bid[rows, None] * moves, rows)[1:], hidden)
     demand = sum_by(
         evidence.campaign, spend * hidden * (evidence.running / evidence.campaign_budget).unsqueeze(-1)
     )
     campaign_hidden = hidden.new_ones(len(demand), 1).scatter_(0, evidence.campaign.unsqueeze(-1), hidden)
-    return (campaign_hidden * (1 + demand.double() ** _BUDGET_SHARPNESS) ** (-1 / _BUDGET_SHARPNESS)).float()
+    return (campaign_hidden * (1 + demand.double() ** BUDGET_SHARPNESS) ** (-1 / BUDGET_SHARPNESS)).float()
 
 
 def _shift(part: Evidence, landscape: Landscape, rows: slice) -> tuple[Tensor, Tensor]:

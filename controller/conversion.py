@@ -10,7 +10,7 @@ from controller.evidence import TINY, Evidence
 from controller.pooling import Prior, beta_binomial, informative, log_normal_mean, pooled_prior
 
 _HALF_LIFE_DAYS = 90.0
-_USUAL_RATE = 0.08
+_USUAL_RATE, _USUAL_STRENGTH = 0.08, 80
 # Without one order or one catalog price, an order is valued as if the account ran at this ACOS.
 _USUAL_ACOS = 0.5
 _DUD_RATE = 0.15
@@ -35,19 +35,8 @@ def infer_conversion(evidence: Evidence) -> Conversion:
     # A recent click counts only as far as its orders have had time to arrive.
     clicks = torch.maximum((evidence.clicks * evidence.arrived) @ weight, orders)
     groups = [evidence.ad_group, evidence.product]
-
-    def pooled(trials: Tensor) -> Prior:
-        return pooled_prior(
-            orders, trials, groups, root=(_USUAL_RATE, 12), usual_strength=80, likelihood=beta_binomial
-        )
-
-    pool = pooled(clicks)
-    if evidence.clusters.any():
-        # Pooled again, so that an ad group is not blamed for holding keywords that are poor everywhere.
-        factor = cluster_factors(orders, clicks, pool, evidence.clusters)
-        pool = pooled((clicks * factor).maximum(orders))
-        pool = Prior((pool.mean * factor).clamp(max=0.95), pool.strength / factor)
-    rate, variance = _with_duds(orders, clicks, pool)
+    pool, _ = pooled_rates(orders, clicks, groups, evidence.clusters, _USUAL_RATE, _USUAL_STRENGTH)
+    rate, variance = with_duds(orders, clicks, pool)
 
     typical = _typical_order(evidence, orders, sales)
     relative = pooled_prior(
@@ -66,6 +55,35 @@ def infer_conversion(evidence: Evidence) -> Conversion:
     )
 
 
+def pooled_rates(
+    orders: Tensor,
+    clicks: Tensor,
+    groups: list[Tensor],
+    clusters: Tensor,
+    usual_rate: float,
+    usual_strength: float,
+) -> tuple[Prior, Prior]:
+    """Each item's prior from its groups and its (item, slot) clusters, and from its groups alone."""
+
+    def pooled(trials: Tensor) -> Prior:
+        return pooled_prior(
+            orders,
+            trials,
+            groups,
+            root=(usual_rate, 12),
+            usual_strength=usual_strength,
+            likelihood=beta_binomial,
+        )
+
+    plain = pooled(clicks)
+    if not clusters.any():
+        return plain, plain
+    # Pooled again, so that an ad group is not blamed for holding keywords that are poor everywhere.
+    factor = cluster_factors(orders, clicks, plain, clusters)
+    pool = pooled((clicks * factor).maximum(orders))
+    return Prior((pool.mean * factor).clamp(max=0.95), pool.strength / factor), plain
+
+
 def _typical_order(evidence: Evidence, orders: Tensor, sales: Tensor) -> Tensor:
     """(target,) the catalog's price where there is one, and otherwise the account's mean order."""
     if sales.sum() > 0 and orders.sum() > 0:
@@ -75,7 +93,7 @@ def _typical_order(evidence: Evidence, orders: Tensor, sales: Tensor) -> Tensor:
     return torch.where(evidence.price > 0, evidence.price, usual)
 
 
-def _with_duds(orders: Tensor, clicks: Tensor, pool: Prior) -> tuple[Tensor, Tensor]:
+def with_duds(orders: Tensor, clicks: Tensor, pool: Prior) -> tuple[Tensor, Tensor]:
     """Posterior mean and variance under a prior of three Betas: like its pool, a dud, or an outlier.
 
     The last two are weak, so one target's strong evidence overrides even a tightly knit pool.

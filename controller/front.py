@@ -220,9 +220,9 @@ class Controller:
     @cached_property
     def _evidence(self) -> Evidence:
         account, history = self._plan.account, self._plan.history
-        # Days without stock say nothing about the target.
+        # Days without stock, or left out by their owner, say nothing about the target.
         observed = {
-            name: values * history.in_stock
+            name: values * history.usable
             for name, values in {**history.metrics, "days": history.days}.items()
         }
         columns = observed | {

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from controller.beliefs import BUDGET_SHARPNESS
 from controller.evidence import TINY
 
 # What the belief "this placement is like the others" is worth, for an account and then for a campaign in it.
 _ORDERS_OF_DOUBT, _CLICKS_OF_DOUBT, _CLICKS_FOR_SHARES = (12.0, 25.0), (20.0, 20.0), 10.0
 _ROUNDS = 3
-# As in the beliefs: spend meets a budget softly, and past this use the demand behind it cannot be told.
-_BUDGET_SHARPNESS, _HIGHEST_USE = 5.0, 0.97
+# Past this use of a budget, the demand behind it cannot be told.
+_HIGHEST_USE = 0.97
 
 
 @dataclass(frozen=True)
@@ -82,5 +83,5 @@ def toward_balance(placements: Placements, factors: Tensor, widest: float) -> tu
 
 def served_with(use: Tensor, budget_ratio: Tensor) -> Tensor:
     """The factor on the traffic of a campaign that spends the share `use` of a budget, when that changes."""
-    pressed = use.clamp(max=_HIGHEST_USE) ** _BUDGET_SHARPNESS
-    return (1 - pressed + pressed / budget_ratio**_BUDGET_SHARPNESS) ** (-1 / _BUDGET_SHARPNESS)
+    pressed = use.clamp(max=_HIGHEST_USE) ** BUDGET_SHARPNESS
+    return (1 - pressed + pressed / budget_ratio**BUDGET_SHARPNESS) ** (-1 / BUDGET_SHARPNESS)

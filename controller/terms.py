@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor
 
-from controller.clusters import cluster_factors
-from controller.conversion import _with_duds
+from controller.conversion import pooled_rates, with_duds
 from controller.evidence import TINY
-from controller.pooling import Prior, beta_binomial, pooled_prior
 
 # Terms under one target differ more than targets in one ad group do.
 _USUAL_STRENGTH = 20
@@ -23,23 +21,8 @@ def infer_terms(
         clusters: (term, slot) numbers of words that it shares with other terms, with 0 for none.
     """
     clicks = clicks.maximum(orders)
-
-    def pooled(trials: Tensor) -> Prior:
-        return pooled_prior(
-            orders,
-            trials,
-            groups,
-            root=(usual_rate, 12),
-            usual_strength=_USUAL_STRENGTH,
-            likelihood=beta_binomial,
-        )
-
-    plain = pooled(clicks)
-    factor = cluster_factors(orders, clicks, plain, clusters)
-    pool = pooled((clicks * factor).maximum(orders))
-    rate, variance = _with_duds(
-        orders, clicks, Prior((pool.mean * factor).clamp(max=0.95), pool.strength / factor)
-    )
+    pool, plain = pooled_rates(orders, clicks, groups, clusters, usual_rate, _USUAL_STRENGTH)
+    rate, variance = with_duds(orders, clicks, pool)
     return rate, variance.sqrt(), plain.mean
 
 

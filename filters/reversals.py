@@ -7,6 +7,7 @@ The limits that no bid may ever break still bind.
 import numpy as np
 import polars as pl
 
+from ad_account.reversing import reverse
 from filters.other_rows import as_verdicts
 from filters.settings import judge_settings, with_room_made
 from filters.single_bids import out_of_bounds
@@ -26,8 +27,14 @@ _BINDING = (
 )
 
 
-def judge_reversal(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
-    """Verdicts on the `SHEET_ROWS` that would reverse an upload."""
+def judged_reversal(plan: Plan, followed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """From an upload's reconciled rows, the `SHEET_ROWS` that may reverse it, and verdicts on the rest."""
+    rows, _ = reverse(followed, plan.account.sheets[-1])
+    verdicts = _judge(plan, rows)
+    return rows.filter(~pl.col("id").is_in(verdicts["target_id"].implode())), verdicts
+
+
+def _judge(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
     plan = with_room_made(plan, rows)
     account, bounds = (
         plan.account,

@@ -56,6 +56,16 @@ def _faults(plan: Plan, reach: Reach) -> Iterator[Refusal]:
         columns = "stock and units_per_day" if goal.days_cover else "stock"
         yield Refusal("No stock level in this goal's scope is known.", f"Import a catalog with {columns}.")
 
+    if isinstance(goal, kinds.Tacos) and plan.total_sales(reach) is None:
+        which = (
+            "by child ASIN, with its --period"
+            if goal.scope.named() or goal.scope.exclude
+            else "by date, or by child ASIN with its --period"
+        )
+        yield Refusal(
+            "A tacos goal needs total sales, and none are known for its scope.",
+            f"Import a Business Report {which}, or state an ACOS ceiling instead.",
+        )
     if isinstance(goal, kinds.BidLimits):
         yield from _impossible_bids(plan, goal, reach)
 
@@ -131,8 +141,14 @@ def remarks(plan: Plan, reach: Reach) -> Iterator[str]:
         elif uplift > 1 and goal.max_bid:
             yield (
                 f"With placement adjustments and dynamic bidding, a bid of {money(goal.max_bid)} "
-                f"can pay up to {money(float(goal.max_bid) * uplift)} a click."
+                f"can pay up to {money(float(goal.max_bid) * uplift)} a click. A max_cpc would bound that."
             )
+    if isinstance(goal, kinds.Tacos) and (sold := plan.total_sales(reach)):
+        yield (
+            f"From {sold.start} to {sold.end} it sold {money(sold.all)} a day, "
+            f"{money(sold.organic)} of that without ads. "
+            "Only Sponsored Products spend is counted."
+        )
     if isinstance(goal, kinds.Liquidate) and goal.window and goal.window.end:
         yield from _pace_to_clear(account, reach, (goal.window.end - plan.today).days + 1)
     own = _ceiling(goal)

@@ -1,4 +1,4 @@
-"""The twelve kinds of goal, with their scopes and windows."""
+"""The thirteen kinds of goal, with their scopes and windows."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -120,6 +120,21 @@ class Efficiency(_Goal):
     max_acos: Ceiling
 
 
+class Tacos(_Goal):
+    """The most sales with ad spend under a share of all sales, whether ads brought them or not."""
+
+    kind: Literal["tacos"] = "tacos"
+    max_tacos: Annotated[Fraction, Field(gt=0, le=1)]
+
+    @model_validator(mode="after")
+    def _is_about_products(self) -> Self:
+        if self.scope.mentions(*PARENT_KEYS) or self.scope.picks_targets:
+            raise ValueError(
+                "total sales belong to products, so its scope takes only skus, asins and categories"
+            )
+        return self
+
+
 class Cpa(_Goal):
     """The most orders with the scope's cost per order under a ceiling."""
 
@@ -231,7 +246,7 @@ def _lower_kind(goal: object) -> object:
     return goal
 
 
-Objective = Efficiency | Cpa | Profit | Grow | Liquidate
+Objective = Efficiency | Tacos | Cpa | Profit | Grow | Liquidate
 Limit = Budget | Protect | BidLimits | StepLimit | Freeze | Pause | StockGuard
 Goal = Objective | Limit
 

@@ -7,7 +7,7 @@ import polars as pl
 from ad_account.products import ad_group_facts, describe_ads
 from ad_account.records import ADS
 from intents.plan import Plan
-from intents.reach import targets_in
+from intents.reach import ads_in, targets_in
 
 _OF_CAMPAIGN = ["campaign", "portfolio", "portfolio_id", "campaign_state", "daily_budget", "max_uplift"]
 
@@ -57,6 +57,11 @@ def as_if_created(plan: Plan, newcomers: pl.DataFrame, sheet: pl.DataFrame) -> P
     )
     future = replace(account, targets=targets, ads=ads)
     goals = (
-        replace(reach, targets=targets_in(reach.goal.scope, future, plan.brand_terms)) for reach in plan.goals
+        replace(
+            reach,
+            targets=targets_in(reach.goal.scope, future, plan.brand_terms),
+            ads=ads_in(reach.goal.scope, future),
+        )
+        for reach in plan.goals
     )
     return replace(plan, account=future, goals=tuple(goals))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,8 +13,21 @@ import polars as pl
 from ad_account.account import Account
 from ad_account.columns import Integers, Mask, digest, union
 from ad_account.history import History, build_history
-from intents.goals import Budget, Cpa, Efficiency, Goal, GoalsInForce, Grow, Liquidate, Objective, Profit
-from intents.reach import Reach, reach_all
+from ad_account.total_sales import TotalSales, total_sales
+from intents.goals import (
+    Budget,
+    Cpa,
+    Efficiency,
+    Goal,
+    GoalsInForce,
+    Grow,
+    Liquidate,
+    Objective,
+    Profit,
+    Scope,
+    Tacos,
+)
+from intents.reach import Reach, products_in, reach_all
 from intents.switches import planned_switches
 
 WARN_AFTER_DAYS, STALE_AFTER_DAYS = 3, 14
@@ -69,7 +82,7 @@ class Plan:
         leaders = [reach for reach in objectives if isinstance(reach.goal, Profit | Liquidate)]
 
         def precedence(reach: Reach) -> tuple[int, bool, date, int]:
-            led = isinstance(reach.goal, Efficiency | Cpa) and any(
+            led = isinstance(reach.goal, Efficiency | Tacos | Cpa) and any(
                 np.array_equal(reach.targets, leader.targets) for leader in leaders
             )
             return -int(reach.targets.sum()), not led, reach.set_on, reach.number
@@ -83,6 +96,12 @@ class Plan:
     def under_a_pooled_limit(self) -> Mask:
         limited = [reach.targets for reach in self.goals if limits_a_total(reach.goal)]
         return union(len(self.account), limited)
+
+    def total_sales(self, reach: Reach) -> TotalSales | None:
+        """All that a goal's products sell, if a Business Report tells."""
+        scope = reach.goal.scope
+        products = None if scope.same_as(Scope()) else partial(products_in, scope)
+        return total_sales(self.account, self.history, reach.targets, products)
 
     def margin_needed(self, reach: Reach) -> tuple[str, Mask] | None:
         """The catalog margin that a goal rests on, and the targets for which it does."""
@@ -115,7 +134,7 @@ def limits_a_total(goal: Goal) -> bool:
     """Whether a goal states a ceiling or a budget of its own."""
     if isinstance(goal, Grow | Liquidate):
         return goal.max_acos is not None
-    return isinstance(goal, Efficiency | Cpa | Budget) or (
+    return isinstance(goal, Efficiency | Tacos | Cpa | Budget) or (
         isinstance(goal, Profit) and goal.min_margin is not None
     )
 

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from ad_account.account import total
+from ad_account.breakdowns import campaign_spend
 from ad_account.columns import Floats, Mask
 from ad_account.forecast import HORIZON_DAYS, Outlook
 from ad_account.marketplaces import MICROS
 from ad_account.wording import percent
 from intents.clock import day_so_far
-from intents.goals import Budget, Cpa, Efficiency, Grow, Liquidate, Profit, Scope
+from intents.goals import Budget, Cpa, Efficiency, Grow, Liquidate, Profit, Scope, Tacos
 from intents.plan import Plan, period_start
 from intents.reach import Reach
 
@@ -92,6 +93,17 @@ def pool_of(plan: Plan, reach: Reach) -> Pool | None:
             return None
         case Budget():
             return _daily_cap(goal, reach, plan) if goal.period == "day" else _period_cap(goal, reach, plan)
+        case Tacos():
+            # Without a report, sales that ads did not bring count as none, which is the safe side.
+            share, sold = float(goal.max_tacos), plan.total_sales(reach)
+            return _ceiling(
+                plan,
+                reach,
+                reach.targets,
+                share,
+                per_sale=share,
+                per_day=share * sold.organic if sold else 0.0,
+            )
         case Cpa():
             return _ceiling(plan, reach, reach.targets, float(goal.max_cpa), per_order=float(goal.max_cpa))
         case Efficiency() | Grow() | Liquidate() if goal.max_acos is not None:
@@ -116,6 +128,9 @@ def measure(plan: Plan, reach: Reach, outlook: Outlook) -> tuple[str, str]:
             return "spend a day", money(spend)
         case Cpa():
             return "cost per order", money(spend / orders) if orders else "none"
+        case Tacos():
+            everything = sales + (sold.organic if (sold := plan.total_sales(reach)) else 0)
+            return "TACOS", percent(spend / everything) if everything else "none"
         case Profit():
             known = targets & ~plan.lacks_margin(reach)
             return "profit a day", money(
@@ -132,13 +147,16 @@ def _ceiling(
     *,
     per_sale: Floats | float = 0.0,
     per_order: float = 0.0,
+    per_day: float = 0.0,
 ) -> Pool:
     history, spans = plan.history, plan.history.since(reach.since)
     spend = history.metrics["spend"][:, spans].sum(axis=1)
     sales, orders = (
         (history.metrics[name] / history.arrived)[:, spans].sum(axis=1) for name in ("sales", "orders")
     )
-    overshoot = total(spend - per_sale * sales - per_order * orders, targets)
+    overshoot = total(spend - per_sale * sales - per_order * orders, targets) - per_day * _days_reported(
+        plan, spans
+    )
     rate, spent = recent_daily_spend(plan, targets), total(spend, targets)
     progress = Progress(reach.since, _days_reported(plan, spans), spent, allowed=spent - overshoot)
     if overshoot <= 0 or rate <= 0:
@@ -147,6 +165,7 @@ def _ceiling(
             targets,
             stated,
             progress,
+            per_day=per_day,
             per_sale=per_sale,
             per_order=per_order,
             banked=max(-overshoot, 0),
@@ -162,7 +181,7 @@ def _ceiling(
         targets,
         stated,
         replace(progress, win_back=tighter),
-        0.0,
+        per_day * (1 - tighter),
         per_sale,
         per_order * (1 - tighter),
         note if tighter >= 0.005 else "",
@@ -249,7 +268,9 @@ def recent_daily_spend(plan: Plan, targets: Mask) -> float:
 
 def _spent_since(plan: Plan, reach: Reach, start: date) -> tuple[float, bool]:
     """Spend from `start` through yesterday, and whether part is the high end of an estimate."""
-    history, targets = plan.history, reach.targets
+    history, targets, by_campaign = plan.history, reach.targets, 0
+    if plan.account.breakdowns:
+        by_campaign, start = campaign_spend(plan.account, targets, start, plan.today)
     spend, spans = history.metrics["spend"], history.since(start)
     exact = total((spend * history.from_daily)[:, spans], targets) + _stray_spend(plan, reach, start)
     shared_out = spend * ~history.from_daily
@@ -263,7 +284,7 @@ def _spent_since(plan: Plan, reach: Reach, start: date) -> tuple[float, bool]:
     before_any_campaign = max(min(_first_start(plan), plan.today) - start, timedelta(0)).days
     unreported_days = max((plan.today - start).days - before_any_campaign - reported, 0)
     unreported = 1.1 * unreported_days * recent_daily_spend(plan, targets)
-    return exact + from_sheets + unreported, from_sheets + unreported > 0
+    return by_campaign / MICROS + exact + from_sheets + unreported, from_sheets + unreported > 0
 
 
 def _first_start(plan: Plan) -> date:

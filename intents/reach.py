@@ -57,7 +57,7 @@ def reach_all(goals: GoalsInForce, account: Account) -> list[Reach]:
             number,
             day,
             targets_in(goal.scope, account, goals.stated.brand_terms),
-            _ads(goal.scope, account),
+            ads_in(goal.scope, account),
         )
         for number, (goal, day) in enumerate(zip(goals.stated.goals, goals.set_on, strict=True), start=1)
     ]
@@ -83,16 +83,22 @@ def targets_in(scope: Scope, account: Account, brand_terms: Sequence[str]) -> Ma
     return inside & ~targets_in(scope.exclude, account, brand_terms) if scope.exclude else inside
 
 
-def _ads(scope: Scope, account: Account) -> Mask:
+def ads_in(scope: Scope, account: Account) -> Mask:
     inside = _matching(account.ads, scope, PRODUCT_KEYS)
     if scope.named().keys() & PARENT_KEYS:
         groups = account.targets.filter(_matching(account.targets, scope, PARENT_KEYS))["ad_group_id"]
         inside &= account.ads["ad_group_id"].is_in(groups.implode()).to_numpy()
     return (
-        inside & ~_ads(scope.exclude, account)
+        inside & ~ads_in(scope.exclude, account)
         if scope.exclude and not scope.exclude.picks_targets
         else inside
     )
+
+
+def products_in(scope: Scope, products: pl.DataFrame) -> Mask:
+    """For a scope that names nothing but products."""
+    inside = _matching(products, scope, PRODUCT_KEYS)
+    return inside & ~products_in(scope.exclude, products) if scope.exclude else inside
 
 
 def branded(account: Account, brand_terms: Sequence[str]) -> Mask:

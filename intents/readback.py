@@ -58,6 +58,12 @@ def _demand(goal: Goal, where: str, market: Marketplace) -> str:
     match goal:
         case kinds.Efficiency():
             return f"Get the most sales from {where} with total ACOS at most {percent(goal.max_acos)}"
+        case kinds.Tacos():
+            share = percent(goal.max_tacos)
+            return (
+                f"Get the most sales from {where} with ad spend at most {share} of "
+                "all its sales, from ads or not"
+            )
         case kinds.Cpa():
             return f"Get the most orders from {where} at no more than {money(goal.max_cpa)} an order overall"
         case kinds.Profit():

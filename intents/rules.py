@@ -41,6 +41,7 @@ class Rule(StrEnum):
     PROTECT = "protect", "it is protected from cuts"
     STEP_LIMIT = "step_limit", "the step limit"
     EFFICIENCY = "efficiency", "the ACOS ceiling"
+    TACOS = "tacos", "the ceiling on ad spend over total sales"
     CPA = "cpa", "the ceiling on cost per order"
     PROFIT = "profit", "the margin to be left"
     GROW = "grow", "the ceiling on growth"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ad_account.columns import Floats, Mask
-from intents.goals import Cpa, Liquidate, Objective, Profit
+from intents.goals import Cpa, Liquidate, Objective, Profit, Tacos
 from intents.plan import Plan
 from intents.reach import Reach
 
@@ -28,6 +28,13 @@ def _ceiling(plan: Plan, reach: Reach) -> float:
     """The share of sales that an objective may spend: its ACOS, its mean margin, or else all."""
     if stated := getattr(reach.goal, "max_acos", None):
         return float(stated)
+    if isinstance(reach.goal, Tacos):
+        sold = plan.total_sales(reach)
+        return min(
+            float(reach.goal.max_tacos)
+            * (1 + (sold.organic / sold.from_ads if sold and sold.from_ads else 0)),
+            1,
+        )
     margins, targets = plan.margin_needed(reach) or ("margin", reach.targets)
     known = targets & ~plan.lacks_margin(reach)
     return float(plan.account.floats(margins)[known].mean()) if known.any() else 1.0

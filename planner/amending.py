@@ -42,6 +42,12 @@ def amended(draft: Draft, change: Draft, scope_now: Scope | None, in_doubt: Deta
         if (detail == in_doubt and (answers_a_name or (detail.role in VALUES and change.having(*VALUES))))
         or any(_replaces(each, detail, fields) for each in new if not (answers_a_name and each.role in NAMES))
     ]
+    # "Make it 2" keeps the unit of the cap that it corrects.
+    caps = next((detail.caps for detail in old if detail.role in (Role.MAX, Role.AMOUNT)), None)
+    new = [
+        replace(each, caps=each.caps or caps) if each.role in (Role.MAX, Role.AMOUNT) else each
+        for each in new
+    ]
     said = tuple(dict.fromkeys(draft.said + change.said))
     return with_topic(replace(draft.swapping(old, new), topic=topic, said=said, insisted=False))
 
@@ -61,7 +67,9 @@ def _in_context(
     if len({(each.words, each.value) for each in figures}) > 1:
         roles = " or the ".join(f"“{each.role}”" for each in figures)
         raise Doubt(f"Is {detail.words} the {roles} figure?")
-    roles_now = [Role.ACOS if each.role == Role.TACOS else each.role for each in figures]
+    roles_now = [
+        Role.ACOS if each.role == Role.TACOS and each.value is None else each.role for each in figures
+    ]
     if roles_now == [Role.COVER] and detail.words.isdigit() and "day" in (figures[0].words.lower() or "day"):
         return [replace(detail, role=Role.COVER, words=f"{detail.words} days")]
     if roles_now == [Role.ROAS] and "%" in detail.words and "%" not in figures[0].words:

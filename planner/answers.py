@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import groupby
 
 from ad_account.columns import Mask
 from ad_account.marketplaces import MICROS, Marketplace
@@ -19,13 +20,13 @@ from planner.reading import PLURALS, Role, Topic
 from planner.scopes import scope_of
 from planner.tools import Move, PastRun, Tools
 
-_MOST_PRODUCTS, _MOST_MOVES = 12, 5
+_MOST_PRODUCTS, _MOST_MOVES, _MOST_SUGGESTIONS = 12, 5, 2
 _NO_RUN = "There has been no run yet; `bidwright run` starts one."
 HELP = """\
 Tell me a goal and I read it back, with its reach and a forecast. It takes effect only if you say yes.
   Aims: an ACOS ceiling (ad spend over ad sales), a ROAS floor (sales over spend), a cost per order,
-  the most profit, growth, or clearing stock.
-  Limits: a budget, bounds on bids or on their steps, a stock guard, protection from cuts,
+  a TACOS ceiling (ad spend over all sales), the most profit, growth, or clearing stock.
+  Limits: a budget, bounds on bids, clicks or steps, a stock guard, protection from cuts,
   a freeze (bids stay as they are) or a pause (ads stop).
   Each can be for products, campaigns, keywords or brand terms, with exceptions and dates.
 Ask why a bid moved or was rejected, what changed since last week, or about results, stock or margins.
@@ -81,6 +82,19 @@ def _run_line(run: PastRun, where: str) -> str:
     )
 
 
+def suggestion_lines(tools: Tools, targets: Mask) -> Iterator[str]:
+    """The latest run's suggestions: the first few of each kind."""
+    run, found = tools.suggestions(targets) or (0, ())
+    if offered := [each for each in found if each.number]:
+        yield (
+            f"Run {run} has {count(len(offered), 'suggestion')}, which enter its "
+            "sheet only if you include them:"
+        )
+        for _, alike in groupby(sorted(offered, key=lambda each: each.kind), key=lambda each: each.kind):
+            lines = [f"{each.number}. {each.change} (“{each.campaign}”): {each.reason}." for each in alike]
+            yield from some(lines, _MOST_SUGGESTIONS)
+
+
 def _why(asked: _Asked) -> Iterator[str]:
     runs = asked.tools.runs(asked.targets, None, _MOST_MOVES)
     if not runs:
@@ -113,6 +127,14 @@ def _rejected(asked: _Asked) -> Iterator[str]:
             f"(otherwise spend {spend}, sales {sales} a day)."
         )
         yield from (f"    {example}" for example in each.examples)
+    run, suggested = asked.tools.suggestions(asked.targets) or (0, ())
+    if stopped := [
+        f"{each.change} (“{each.campaign}”): {each.detail}." for each in suggested if not each.number
+    ]:
+        yield from [
+            f"The filters stopped {count(len(stopped), 'suggestion')} of run {run}:",
+            *some(stopped, _MOST_MOVES),
+        ]
 
 
 def _changes(asked: _Asked) -> Iterator[str]:
@@ -132,6 +154,8 @@ def _changes(asked: _Asked) -> Iterator[str]:
         yield from (
             _move(move, asked.market) for move in run.moves if run is runs[0] and move.bid != move.old_bid
         )
+    yield from asked.tools.follow_up() if asked.targets.all() else ()
+    yield from suggestion_lines(asked.tools, asked.targets)
 
 
 def _goals(asked: _Asked) -> Iterator[str]:

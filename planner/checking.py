@@ -27,7 +27,7 @@ def question_slips(draft: Draft, goal: Goal, directory: Directory) -> None:
         return
     caution, options = next(cautions(directory.account, reach), None), [(directory.sentence(goal), INSIST)]
     if isinstance(goal, BidLimits):
-        bid = max(goal.max_bid or 0, goal.min_bid or 0)
+        bid = max(goal.max_bid or 0, goal.max_cpc or 0, goal.min_bid or 0)
         if caution or bid > _IMPLAUSIBLE_BID * directory.account.bids.max() / MICROS:
             detail = (draft.having(Role.MAX, Role.AMOUNT) or draft.having(Role.MIN))[0]
             options.insert(0, (market.money(bid / Decimal(100)), detail.meaning(bid / Decimal(100))))

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ad_account.wording import percent
 from intents.goals import Goal, GoalSet, Scope
 from intents.goals_file import describe_problem
 from intents.readback import describe_scope
@@ -70,7 +71,7 @@ def goal_of(draft: Draft, directory: Directory) -> Goal:
         options = [(f"{amount} {label}", Detail(role)) for role, label in zip(PERIODS, labels, strict=True)]
         raise Doubt(f"Over what period may {amount} be spent?", options=options)
     written = {
-        "kind": KINDS[draft.topic],
+        "kind": "tacos" if "max_tacos" in fields else KINDS[draft.topic],
         **fields,
         "scope": scope,
         "window": window,
@@ -103,11 +104,46 @@ def _fields(draft: Draft, topic: Topic, directory: Directory) -> dict[str, Any]:
                 f"I cannot tell how {unclear} limits a {KINDS[topic]} goal. Would you say it another way?",
                 detail,
             )
-        field = FIELDS[topic][detail.role]
+        field = _field(detail, draft, topic, directory)
         value = _value(detail, field, directory)
         if fields.setdefault(field, value) != value:
             raise Doubt("That gives two different figures for one limit. Which should hold?", detail)
     return {field: value for field, value in fields.items() if value is not None}
+
+
+def _field(detail: Detail, draft: Draft, topic: Topic, directory: Directory) -> str:
+    """Two roles can each fill either of two fields, and where it is not plain which, the user is asked."""
+    field = FIELDS[topic][detail.role]
+    if field == "max_bid" and detail.caps == "either":
+        amount = directory.account.marketplace.money(figures.money(detail, directory.account.marketplace))
+        raise Doubt(
+            "Placement adjustments and dynamic bidding can make a click cost "
+            "more than its bid. Which do you mean?",
+            detail,
+            [
+                (f"a bid of at most {amount}", replace(detail, caps="bid")),
+                (f"a click that costs at most {amount}", replace(detail, caps="click")),
+            ],
+        )
+    if detail.role == Role.TACOS and detail.value is None:
+        raise _which_tacos(
+            detail, can_hold=topic == Topic.EFFICIENCY and any(each.end for each in directory.account.sales)
+        )
+    if detail.role == Role.TACOS and topic == Topic.EFFICIENCY:
+        return "max_tacos"
+    return "max_cpc" if field == "max_bid" and detail.caps == "click" else field
+
+
+def _which_tacos(detail: Detail, *, can_hold: bool) -> Doubt:
+    share = figures.fraction(detail)
+    options = [(f"an ACOS of at most {percent(share)}", replace(detail, role=Role.ACOS, value=share))]
+    options += [(f"ad spend of at most {percent(share)} of total sales", detail.meaning(share))] * can_hold
+    lacking = (
+        "" if can_hold else " To hold the second I need a Business Report, and that as a goal of its own."
+    )
+    return Doubt(
+        f"TACOS can mean target ACOS, or ad spend over total sales.{lacking} Did you mean:", detail, options
+    )
 
 
 def _value(detail: Detail, field: str, directory: Directory) -> object:
@@ -117,7 +153,7 @@ def _value(detail: Detail, field: str, directory: Directory) -> object:
             return _PERIODS[detail.role]
         case _ if detail.role in (Role.BREAKEVEN, Role.NORAISE, Role.NOCUT):
             return None if field == "max_acos" else 0
-        case "max_acos" | "min_margin" | "max_up" | "max_down":
+        case "max_acos" | "max_tacos" | "min_margin" | "max_up" | "max_down":
             share = figures.acos(detail) if field == "max_acos" else figures.fraction(detail)
             return f"{share * 100:f}%" if share > 1 else share.normalize()
         case "min_days_cover":
@@ -142,14 +178,21 @@ def _window(draft: Draft, directory: Directory, *, counts_past: bool) -> dict[st
     return {"start": start, "end": last} if first or last else None
 
 
+def topic_of(goal: Goal) -> Topic:
+    return next((topic for topic, kind in KINDS.items() if kind == goal.kind), Topic.EFFICIENCY)
+
+
 def draft_from(goal: Goal) -> Draft:
     """A goal from an earlier day or a file, so that it can be corrected in words."""
-    topic = next(topic for topic, kind in KINDS.items() if kind == goal.kind)
-    roles = {field: role for role, field in reversed(FIELDS[topic].items())}
+    topic = topic_of(goal)
+    roles = {field: role for role, field in reversed(FIELDS[topic].items())} | {
+        "max_tacos": Role.TACOS,
+        "max_cpc": Role.MAX,
+    }
     details = [
         Detail(next(role for role in PERIODS if _PERIODS[role] == value))
         if field == "period"
-        else Detail(roles[field], value=Decimal(value))
+        else Detail(roles[field], value=Decimal(value), caps="click" if field == "max_cpc" else None)
         for field, value in goal
         if field in roles and value is not None
     ]

@@ -1,15 +1,23 @@
 """A goal on its way from words to its typed form, and the doubts that can stop it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from typing import Literal
 
 from intents.goals import Scope
 from planner.reading import FLAGS, Request, Role, Topic
 from planner.text import tidy
 
 Value = Decimal | date | Scope
+Caps = Literal["bid", "click", "either"]
+# A model marks a cap on bids and a cap on clicks alike. Like a currency, the unit is read from the message.
+_UNITS: dict[Caps, re.Pattern[str]] = {
+    "bid": re.compile(r"\bbid|gebot|\bpuja|enchère|offert|入札|竞价|出价", re.IGNORECASE),
+    "click": re.compile(r"(?<![a-z])cpc|\bcli(ck|c|que)s?\b|klick|クリック|点击", re.IGNORECASE),
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Detail:
     Attributes:
         value: what it stands for, where the user or an earlier goal has settled that.
         near: the scope under discussion, among which "the blue one" is looked for first.
+        caps: what a highest amount applies to, where its message names a bid, a click or both.
     """
 
     role: Role
@@ -28,6 +37,7 @@ class Detail:
     english: str | None = None
     value: Value | None = None
     near: Scope | None = None
+    caps: Caps | None = None
 
     def meaning(self, value: Value) -> "Detail":
         return replace(self, value=value)
@@ -60,8 +70,17 @@ class Draft:
 
 
 def draft_of(request: Request, message: str) -> Draft:
+    units = [unit for unit, words in _UNITS.items() if words.search(message)]
+    caps: Caps | None = "either" if len(units) > 1 else next(iter(units), None)
     details = (
-        Detail(role, "" if role in FLAGS else tidy(mark.words or ""), message, mark.excluded, mark.english)
+        Detail(
+            role,
+            "" if role in FLAGS else tidy(mark.words or ""),
+            message,
+            mark.excluded,
+            mark.english,
+            caps=caps if role in (Role.MAX, Role.AMOUNT) else None,
+        )
         for mark in request.marks
         for role in ((Role.UP, Role.DOWN) if mark.role == Role.BOTH else (mark.role,))
     )

@@ -173,13 +173,6 @@ def acos(detail: Detail) -> Decimal:
     if isinstance(detail.value, Decimal):
         return detail.value
     figure = _figures(detail, is_money=False)[0]
-    if detail.role == Role.TACOS:
-        raise Doubt(
-            "TACOS can mean target ACOS, or ad spend over total sales. I see only the sales that ads "
-            "bring, so I can hold a target ACOS but not the other. Did you mean:",
-            detail,
-            [(f"an ACOS of at most {percent(fraction(detail))}", detail.meaning(fraction(detail)))],
-        )
     as_roas = detail.role == Role.ROAS or (detail.role == Role.AMOUNT and figure.unit == "times")
     if figure.value <= 0:
         raise Doubt("No bid that buys a click could meet that. What should the limit be?", detail)

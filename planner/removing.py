@@ -3,7 +3,7 @@
 from intents.goals import Goal
 from intents.readback import describe_scope
 from planner.amending import amended
-from planner.compiling import KINDS, draft_from
+from planner.compiling import KINDS, draft_from, topic_of
 from planner.desk import Desk, Question
 from planner.directory import Directory
 from planner.drafts import Detail, Draft
@@ -48,6 +48,4 @@ def _of_kind_or_number(request: Draft, desk: Desk) -> list[Goal]:
             for number, goal in enumerate((desk.before or desk).goals.goals, start=1)
             if number in numbers
         ]
-    return [
-        goal for goal in desk.goals.goals if request.topic is None or KINDS.get(request.topic) == goal.kind
-    ]
+    return [goal for goal in desk.goals.goals if request.topic is None or topic_of(goal) == request.topic]

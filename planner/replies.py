@@ -35,8 +35,9 @@ NOT_A_GOAL = {
     ),
     Act.UNSUPPORTED: says(
         "refuse",
-        "I change bids and pause ads, and cannot do that. A ceiling, a budget "
-        "or a cap on bids may serve instead.",
+        "I cannot do that on request. I set bids and pause ads from your "
+        "goals, and each run suggests placement "
+        "adjustments, campaign budgets, negatives, keywords and campaigns where the data support them.",
     ),
     Act.SETBID: says(
         "clarify",

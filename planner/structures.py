@@ -44,9 +44,18 @@ def title_keywords(title: str, brands: Sequence[str]) -> list[str]:
     return [phrase for phrase in dict.fromkeys(phrases) if 3 <= len(phrase) <= 80]
 
 
+def _name(product: str) -> str:
+    return re.sub(r"[^\w .&+-]", " ", product).strip()[:_LONGEST_NAME]
+
+
+def harvest_campaign(product: str, terms: Sequence[str]) -> DraftCampaign:
+    name = f"{_name(product)} harvested"
+    return DraftCampaign(name, "manual", (DraftGroup(name, "exact", tuple(terms)),))
+
+
 def draft_campaigns(product: str, title: str | None, brands: Sequence[str]) -> list[DraftCampaign]:
     """An auto campaign to find terms and, if the title gives keywords, a manual one to harvest into."""
-    name = re.sub(r"[^\w .&+-]", " ", product).strip()[:_LONGEST_NAME]
+    name = _name(product)
     drafts = [DraftCampaign(f"{name} auto", "auto", (DraftGroup(f"{name} auto", "auto"),))]
     if keywords := title_keywords(title or "", brands):
         groups = (

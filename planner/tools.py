@@ -73,6 +73,23 @@ class Blocked:
     examples: list[str]
 
 
+class Suggested(Protocol):
+    """A change other than a bid or a pause. One that a filter stopped has no number."""
+
+    @property
+    def number(self) -> int | None: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def campaign(self) -> str: ...
+    @property
+    def change(self) -> str: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def detail(self) -> str | None: ...
+
+
 class Tools(Protocol):
     @property
     def plan(self) -> Plan:
@@ -89,3 +106,9 @@ class Tools(Protocol):
 
     def blocked(self, targets: Mask) -> tuple[int, list[Blocked]] | None:
         """The latest run or check, and what it rejected or held back among these targets."""
+
+    def suggestions(self, targets: Mask) -> tuple[int, Sequence[Suggested]] | None:
+        """The latest run, and its suggestions for these targets' campaigns."""
+
+    def follow_up(self) -> list[str]:
+        """What became of the last sheet exported and the last forecast, where the data can tell."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ad_account.errors import Refusal
+from intents.goals import Scope
 from planner import answers
 from planner.conversation import LONGEST_MESSAGE, Conversation, is_no, is_yes
 from planner.desk import Desk, Question
@@ -97,6 +98,9 @@ class _Turn:
             return (
                 self.saying("clarify", "To put it in force, say just “yes”.") if waiting else self.agreeing()
             )
+        if _of(reading, Act.UNSUPPORTED) and not _of(reading, Act.OUTSIDE):
+            suggested = answers.suggestion_lines(self._tools, self._directory.reach(Scope()).targets)
+            return self.saying("refuse", *NOT_A_GOAL[Act.UNSUPPORTED].lines, *suggested)
         return next(iter(cannot), NOT_A_GOAL[Act.VAGUE]), self._state
 
     def _editing(self, edits: Sequence[Request], runner_up: Reading | None) -> Taken:

@@ -36,7 +36,7 @@ _KINDS: dict[str, Any] = {kind.kind: kind for kind in get_args(Record) if kind i
 # These say nothing of a period, so no day is too early or too late for them.
 _TIMELESS = (Catalog.kind, UploadErrors.kind, Amendment.kind)
 # These hold the targets' own metrics, and so say how far the account's data run.
-_HISTORY = (BulkSheet.kind, DailyReport.kind, HourlyReport.kind)
+BY_TARGET = (BulkSheet.kind, DailyReport.kind, HourlyReport.kind)
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,7 @@ def _digest(record: Record) -> str:
 
 
 def holds(connection: Connection, account: StoredAccount, record: Record) -> bool:
-    wanted, rows = (
-        _digest(record),
-        _imports_by(connection, account, last_import(connection, account), date.max),
-    )
-    return any(row.digest == wanted for row in rows)
+    return _digest(record) in {row.digest for row in standing_imports(connection, account)}
 
 
 def _last_day(record: Record) -> date:
@@ -119,8 +115,12 @@ def add_record(
 
 def advertisers(connection: Connection, account: StoredAccount) -> set[str]:
     """Amazon's ids for this account, as the names of its bulk sheets gave them."""
-    rows = _imports_by(connection, account, last_import(connection, account), date.max)
-    return {row.advertiser for row in rows if row.advertiser}
+    return {row.advertiser for row in standing_imports(connection, account) if row.advertiser}
+
+
+def standing_imports(connection: Connection, account: StoredAccount) -> list[Row[*tuple[Any, ...]]]:
+    """Every import that has not been withdrawn."""
+    return _imports_by(connection, account, last_import(connection, account), date.max)
 
 
 def last_import(connection: Connection, account: StoredAccount) -> int:
@@ -188,7 +188,7 @@ def load_records(
 ) -> list[Record]:
     """What informs a run: records within the look-back or `since`, the newest sheet, every catalog."""
     rows = [row for row in _imports_by(connection, account, up_to, day) if kinds is None or row.kind in kinds]
-    data_end = max((row.last_day for row in rows if row.kind in _HISTORY), default=date.max)
+    data_end = max((row.last_day for row in rows if row.kind in BY_TARGET), default=date.max)
     sheets = [row for row in rows if row.kind == BulkSheet.kind]
     newest = max(
         sheets, key=lambda row: (datetime.fromisoformat(row.facts["downloaded"]), row.id), default=None

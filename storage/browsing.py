@@ -8,13 +8,12 @@ import polars as pl
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 
 from ad_account.decisions import DECISIONS
-from ad_account.records import BulkSheet, DailyReport, HourlyReport
+from ad_account.records import BulkSheet
 from filters.verdicts import VERDICTS
 from storage import tables
-from storage.accounts import StoredAccount
+from storage.accounts import BY_TARGET, StoredAccount, standing_imports
 from storage.frames import rows_of_runs
 
-_BY_TARGET = (BulkSheet.kind, DailyReport.kind, HourlyReport.kind)
 Showing = Literal["changes", "raises", "cuts", "states", "edited", "all"]
 
 
@@ -86,10 +85,8 @@ def page_of_verdicts(
 
 def data_end(connection: Connection, account: StoredAccount) -> date | None:
     """The last day with targets' metrics, or None if the account has no bulk sheet."""
-    row = tables.imports.c
-    ends = select(row.kind, func.max(row.last_day)).filter_by(account_id=account.id).group_by(row.kind)
-    by_kind: dict[str, date] = {kind: day for kind, day in connection.execute(ends) if kind in _BY_TARGET}
-    return max(by_kind.values()) if BulkSheet.kind in by_kind else None
+    rows = [row for row in standing_imports(connection, account) if row.kind in BY_TARGET]
+    return max(row.last_day for row in rows) if any(row.kind == BulkSheet.kind for row in rows) else None
 
 
 def ads_switched(connection: Connection, run_id: int) -> int:

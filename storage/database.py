@@ -12,7 +12,7 @@ from sqlalchemy.pool import NullPool
 from ad_account.errors import Refusal
 
 # Compared first, so that Alembic is loaded only when there is something to migrate.
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WAIT_SECONDS = 30
 

@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, Connection, func, insert, or_, select
 
 from ad_account.decisions import DECISIONS
 from ad_account.records import CHANGES, EXPORTS
+from ad_account.sheet_rows import KEY, as_uploaded
 from filters.verdicts import VERDICTS
-from storage import edits, tables
+from storage import edits, suggestions, tables
 from storage.accounts import StoredAccount
 from storage.frames import insert_frame, rows_of_runs, to_parquet
 
@@ -20,7 +21,7 @@ from storage.frames import insert_frame, rows_of_runs, to_parquet
 class Pins:
     """Everything that a run's result depends on. `repeats` is a run whose bids it proposed again."""
 
-    kind: Literal["run", "check"]
+    kind: Literal["run", "check", "undo"]
     day: date
     last_import: int
     last_export: int
@@ -39,6 +40,17 @@ class StoredRun:
     pins: Pins
     report: dict[str, Any]
     exported: bool
+
+
+@dataclass(frozen=True)
+class StoredExport:
+    """`after_import` was the newest import when the sheet was written."""
+
+    id: int
+    run_id: int
+    day: date
+    after_import: int
+    goals_digest: str
 
 
 def next_run_id(connection: Connection) -> int:
@@ -126,6 +138,30 @@ def reviewed_changes(
     )
 
 
+def upload_rows(
+    connection: Connection, run_id: int, numbers: Sequence[int], as_of_export: int | None = None
+) -> pl.DataFrame:
+    """A run's upload sheet as `SHEET_ROWS`: its changes after review, and the suggestions of these
+    numbers.
+    """
+    changes = reviewed_changes(connection, run_id, as_of_export=as_of_export)
+    if not numbers:
+        return as_uploaded(changes)
+    # What a person decided in review stands over a suggestion's bid too.
+    edited = edits.standing_edits(connection, run_id, as_of_export)
+    return as_uploaded(
+        changes,
+        suggestions.load_rows(connection, run_id, numbers).join(
+            edited, on=KEY, how="anti", maintain_order="left"
+        ),
+    )
+
+
+def exported_rows(connection: Connection, run_id: int, export_id: int) -> pl.DataFrame:
+    """The rows that one export held, in its order."""
+    return upload_rows(connection, run_id, suggestions.numbers_exported(connection, export_id), export_id)
+
+
 def load_verdicts(
     connection: Connection, run_ids: Sequence[int], target_id: str | None = None
 ) -> pl.DataFrame:
@@ -140,9 +176,12 @@ def load_checked_rows(connection: Connection, run_id: int) -> pl.DataFrame:
     )
 
 
-def add_export(connection: Connection, run_id: int, day: date, after_import: int) -> None:
+def add_export(
+    connection: Connection, run_id: int, day: date, after_import: int, numbers: Sequence[int]
+) -> None:
     row = {"run_id": run_id, "day": day, "after_import": after_import, "created_at": datetime.now(UTC)}
-    connection.execute(insert(tables.exports).values(row))
+    added = insert(tables.exports).values(row).returning(tables.exports.c.id)
+    suggestions.add_exported(connection, connection.execute(added).scalar_one(), numbers)
 
 
 def last_export(connection: Connection) -> int:
@@ -156,21 +195,39 @@ def last_export_of(connection: Connection, run_id: int) -> tuple[int, date] | No
     return (row.id, row.day) if row else None
 
 
+def list_exports(connection: Connection, account: StoredAccount) -> list[StoredExport]:
+    """Oldest first."""
+    exports, runs = tables.exports, tables.runs
+    query = (
+        select(exports.c.id, exports.c.run_id, exports.c.day, exports.c.after_import, runs.c.goals_digest)
+        .join(runs, exports.c.run_id == runs.c.id)
+        .where(runs.c.account_id == account.id)
+    )
+    return [StoredExport(*row) for row in connection.execute(query.order_by(exports.c.id))]
+
+
 def load_exports(connection: Connection, account: StoredAccount, up_to: int, since: date) -> pl.DataFrame:
     """Exported changes, oldest first: all from `since` on, and earlier ones that may need undoing."""
-    exports, runs, row = tables.exports, tables.runs, tables.changes.c
-    query = (
-        select(exports, runs.c.goals_digest)
-        .join(runs, exports.c.run_id == runs.c.id)
-        .where(runs.c.account_id == account.id, exports.c.id <= up_to)
-    )
+    row = tables.changes.c
     lasting = or_(row.state.is_not(None), row.resume_bid.is_not(None))
-    parts = [
-        reviewed_changes(connection, export.run_id, *[lasting] * (export.day < since), as_of_export=export.id)
-        .filter((export.day >= since) | pl.col("state").is_not_null() | pl.col("resume_bid").is_not_null())
-        .with_columns(goals=pl.lit(export.goals_digest), day=export.day, after_import=export.after_import)
-        .select(EXPORTS.names())
-        .cast(EXPORTS)
-        for export in connection.execute(query.order_by(exports.c.id)).all()
-    ]
-    return pl.concat([pl.DataFrame(schema=EXPORTS), *parts])
+    parts = [pl.DataFrame(schema=EXPORTS)]
+    for export in (each for each in list_exports(connection, account) if each.id <= up_to):
+        sent = reviewed_changes(
+            connection, export.run_id, *[lasting] * (export.day < since), as_of_export=export.id
+        )
+        if numbers := suggestions.numbers_exported(connection, export.id):
+            # Only the run's own pauses are Bidwright's to resume.
+            sent = (
+                upload_rows(connection, export.run_id, numbers, export.id)
+                .select(*KEY, bid="value", created=pl.when(operation="create").then("state"))
+                .join(sent.drop("bid"), on=KEY, how="left", maintain_order="left")
+                .with_columns(state=pl.coalesce("state", "created"))
+            )
+        kept = sent.filter(
+            (export.day >= since) | pl.col("state").is_not_null() | pl.col("resume_bid").is_not_null()
+        )
+        kept = kept.with_columns(
+            goals=pl.lit(export.goals_digest), day=export.day, after_import=export.after_import
+        )
+        parts.append(kept.select(EXPORTS.names()).cast(EXPORTS))
+    return pl.concat(parts)

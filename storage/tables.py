@@ -22,10 +22,17 @@ from sqlalchemy import (
 
 from ad_account.decisions import DECISIONS
 from ad_account.records import CHANGES
+from ad_account.sheet_rows import SUGGESTED_ROWS, SUGGESTIONS
 from filters.verdicts import VERDICTS
 
 metadata = MetaData()
-_TYPES: dict[Any, Any] = {pl.String: Text, pl.Int64: BigInteger, pl.Float64: Double, pl.Boolean: Boolean}
+_TYPES: dict[Any, Any] = {
+    pl.String: Text,
+    pl.Int64: BigInteger,
+    pl.Float64: Double,
+    pl.Boolean: Boolean,
+    pl.Date: Date,
+}
 
 
 def _id() -> Column[int]:
@@ -163,6 +170,15 @@ exports = Table(
     Column("day", Date, nullable=False),
     Column("after_import", Integer, ForeignKey("imports.id"), nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False),
+)
+suggestions = _rows_of_run("suggestions", SUGGESTIONS)
+# An undo keeps here, under the number 1, its rows that are neither a bid nor a pause of a run's.
+suggested_rows = _rows_of_run("suggested_rows", SUGGESTED_ROWS)
+exported_suggestions = Table(
+    "exported_suggestions",
+    metadata,
+    _owner("export", primary_key=True),
+    Column("number", Integer, primary_key=True),
 )
 # A pacing model put in force for an account. Without `content`, the shipped one is back in force.
 checkpoints = Table(

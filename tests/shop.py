@@ -17,6 +17,7 @@ from intents.goals import NO_GOALS
 END = date(2026, 3, 15)  # a Sunday
 TODAY = END + timedelta(1)
 SHEET = "Sponsored Products Campaigns"
+PLACEMENTS = ("Placement Top", "Placement Rest Of Search", "Placement Product Page")
 INFO = " (Informational only)"
 
 
@@ -69,11 +70,16 @@ def id_of(*names):
 
 
 def bulk_rows(keywords, campaigns=None, skus=None, ads=None, groups=None):
-    """`campaigns`, `groups` and `ads` override cells. An ad group's SKU is its name in capitals."""
+    """`campaigns`, `groups` and `ads` override cells. An ad group's SKU is its name in capitals.
+
+    A campaign may also have `top`, a percentage; `placed`, the percentage, clicks and orders of the top, the
+    rest and product pages; and `negatives`, each a text and a match type.
+    """
     rows = []
     for campaign in dict.fromkeys(keyword.campaign for keyword in keywords):
         members = [keyword for keyword in keywords if keyword.campaign == campaign]
         cells = dict((campaigns or {}).get(campaign, {}))
+        placed, negatives = cells.pop("placed", None), cells.pop("negatives", ())
         top, parent = cells.pop("top", 0), {"Campaign ID": id_of(campaign), "State": "enabled"}
         totals = {name: round(sum(each.metrics[name] for each in members), 2) for name in members[0].metrics}
         own = {
@@ -83,15 +89,21 @@ def bulk_rows(keywords, campaigns=None, skus=None, ads=None, groups=None):
             "Bidding Strategy": "Fixed bid",
         }
         rows.append({"Entity": "Campaign", **parent, **own, **totals, **cells})
-        rows.append(
+        adjustment = {"Entity": "Bidding Adjustment", **parent, "State": ""}
+        rows += [
             {
-                "Entity": "Bidding Adjustment",
-                **parent,
-                "State": "",
-                "Placement": "Placement Top",
-                "Percentage": top,
+                **adjustment,
+                "Placement": name,
+                "Percentage": percent,
+                **members[0].but(clicks=clicks, orders=orders).metrics,
             }
-        )
+            for name, (percent, clicks, orders) in zip(PLACEMENTS, placed or (), strict=False)
+        ] or [{**adjustment, "Placement": PLACEMENTS[0], "Percentage": top}]
+        for text, match in negatives:
+            own = {"Ad Group ID": id_of(campaign, members[0].group), "Keyword ID": id_of(campaign, text)}
+            rows.append(
+                {"Entity": "Negative Keyword", **parent, **own, "Keyword Text": text, "Match Type": match}
+            )
         for group in dict.fromkeys(keyword.group for keyword in members):
             ids = {**parent, "Ad Group ID": id_of(campaign, group)}
             rows.append(
@@ -278,7 +290,7 @@ class Shop:
         self.bids = {
             row["Keyword ID"] or row["Product Targeting ID"]: row["Bid"]
             for row in self.rows
-            if not row["Ad ID"]
+            if row["Keyword ID"] or row["Product Targeting ID"]
         }
         return report
 

@@ -13,6 +13,7 @@ import pytest
 
 from bidwright.cli.main import main
 from tests.shop import FAIR, GOOD, POOR, TODAY, acos, after, read_upload
+from tests.test_suggestions import with_terms
 
 
 @dataclass
@@ -245,3 +246,22 @@ def test_report_writes_one_page_and_audit_shows_edits(bidwright, shop):
     assert "1 change struck out" in Path("report.html").read_text()
     assert "strike out the change" in bidwright("audit").out
     assert bidwright("report", "--out", "store.db").status == 2
+
+
+def test_the_week_from_suggestions_to_undo(bidwright, shop, monkeypatch):
+    with_terms(shop)
+    assert "Negate “free mug”" in bidwright("run").out
+    assert "Stopped by brand_term" in bidwright("audit").out
+    assert "--include negatives" in bidwright("suggestions").out
+    assert "with 1 suggestion" in bidwright("export", 2, "--include", "negatives").out
+    assert "awaiting a new bulk sheet" in bidwright("follow-up").out
+    undone = bidwright("undo", 2)
+    assert (undone.status, "Not reversed" in undone.out, Path("undo-2.xlsx").exists()) == (4, True, True)
+    assert "2026-03-01 to 2026-03-02" in bidwright("leave-out", "2026-03-01:2026-03-02").out
+    assert "will not read" in bidwright("withdraw", 2).out
+    assert "withdrawn" in bidwright("imports").out
+
+    monkeypatch.setenv("BIDWRIGHT_ALIASES", str(shop.text("headers: {Price: Prix}", "french.yaml")))
+    assert (
+        bidwright("import", shop.text("sku,Prix\nMUGS,30\n"), "--json").json["files"][0]["kind"] == "catalog"
+    )

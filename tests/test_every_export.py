@@ -285,3 +285,29 @@ def test_a_business_report_gives_units_a_day_and_a_price_where_there_is_none(sho
 def test_a_business_report_by_day_week_or_month_knows_its_period(shop, market, cells, period):
     report = read(shop.csv([{"Date": cell, "Ordered Product Sales": 5} for cell in cells]), market)
     assert (report.start, report.end) == period
+
+
+def test_a_daily_campaign_report_makes_a_budgets_spend_exact(shop):
+    def spent(**scope):
+        goal = {"kind": "budget", "amount": 5000, "period": "month", **scope}
+        return shop.run(goals=[goal]).goals[0].detail
+
+    def report(last, days):
+        return shop.csv([{"Date": day, "Campaign Name": "Main", **CLASSIC} for day in days_until(last, days)])
+
+    shop.load(shop.sheet(), report(after(-7), 10))
+    assert "estimate" in spent()
+    shop.load(report(END, 9))
+    assert "$135.00 of $5,000.00 spent since 2026-03-01 (from the reports)" in spent()
+    assert "estimate" in spent(scope={"target_ids": [FAIR.id]})
+
+
+def test_a_vendors_orders_are_awaited_for_fourteen_days(shop):
+    for account, files, days in [
+        ("seller", [shop.sheet()], 7),
+        ("vendor", [shop.sheet(ads={"MUGS": {"SKU": None}})], 14),
+        ("stated", [shop.sheet(), shop.csv([{"Date": END, "Campaign Name": "Main", **CLASSIC}])], 14),
+    ]:
+        shop.account = account
+        shop.load(*files)
+        assert len(shop.account_now().daily.lag) == days + 1

@@ -3,12 +3,14 @@
 import pytest
 
 from bidwright import Refusal
+from tests.scripted import Talk
 from tests.shop import (
     END,
     FAIR,
     GOOD,
     POOR,
     THREE,
+    TODAY,
     Keyword,
     acos,
     after,
@@ -222,3 +224,30 @@ def test_a_bid_of_one_dollar_can_cost_four(shop):
     report = shop.run(sheet, goals=[{"kind": "bid_limits", "max_bid": 1}])
     assert "a bid of $1.00 can pay up to $4.00 a click" in report.new_goals[0].remarks[0]
     assert shop.api().explain(FAIR.id).highest_cpc == 4
+
+
+def test_tacos_is_asked_about_with_or_without_total_sales(shop):
+    shop.load(shop.sheet())
+    for files in ([], [shop.csv([{"Date": END, "Ordered Product Sales": 500}])]):
+        shop.load(*files)
+        turn = Talk(today=TODAY)("tacos 12% => efficiency; tacos 12%")
+        assert (turn.outcome, turn.goals, "12% of total sales" in turn.reply) == ("clarify", [], bool(files))
+
+
+def test_a_sale_in_the_history_can_be_left_out_and_its_spend_still_counts(shop):
+    usual, sale = FAIR.but(clicks=10, orders=1), FAIR.but(clicks=60, orders=30)
+    days = days_until(END, 30)
+    report = shop.csv(
+        [*report_rows(usual, days[:-5]), *report_rows(sale, days[-5:-2]), *report_rows(usual, days[-2:])]
+    )
+    goals = [acos(0.25), {"kind": "budget", "amount": 5000, "period": "month"}]
+    misled = shop.run(shop.sheet([FAIR.but(clicks=450, orders=117)]), report, goals=goals)
+    assert shop.bids[FAIR.id] > 1
+
+    shop.api().leave_out(f"{days[-5]}:{days[-3]}")
+    sober = shop.run()
+    assert shop.bids[FAIR.id] < 1
+    assert sober.current.spend.mid == pytest.approx(9, rel=0.1)
+    assert all("$270.00 of $5,000.00 spent" in each.goals[1].detail for each in (misled, sober))
+    assert warned(sober, "left out", str(days[-5]))
+    assert shop.api().replay(misled.run).identical

@@ -97,7 +97,6 @@ def test_code_turns_each_spelling_into_an_acos(role, marked, ceiling):
         (Role.ACOS, "-[20]%"),
         (Role.ACOS, "[$30]"),
         (Role.AMOUNT, "[6]"),
-        (Role.TACOS, "[12%]"),
     ],
 )
 def test_a_figure_that_may_be_another_measure_is_asked_about(role, marked):

@@ -20,6 +20,7 @@ from controller.front import Controller
 from tests.browsing import serving
 from tests.scripted import Scripted
 from tests.shop import FAIR, GOOD, POOR, acos
+from tests.test_suggestions import with_terms
 
 HOSTILE = '<img src=x onerror="alert(1)">{{7*7}}'
 TOKEN = "a-long-enough-token"
@@ -280,3 +281,24 @@ def test_an_oversized_upload_is_refused_before_any_of_it_is_sent(shop, size, sta
 def test_a_port_in_use_is_refused(shop):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(Refusal, match="another --port"):
         serve_app(shop.api(), "127.0.0.1", taken.getsockname()[1], [], None)
+
+
+def test_suggestions_are_ticked_into_the_sheet_followed_up_and_undone(shop, web):
+    run = with_terms(shop, keywords=[FAIR.but(campaign=HOSTILE)]).run
+    account = "/accounts/1"
+    assert "Review suggestions" in web.get(f"{account}/runs/{run}").text
+    assert web.get(f"{account}/runs/{run}/suggestions").text.count('name="include"') == 2
+    done = finished(web, web.post(f"{account}/runs/{run}/sheet", data={"include": ["2"]}))
+    assert "with 1 suggestion" in done.text
+    pages = {
+        f"/runs/{run}/suggestions": "Downloaded",
+        "/audit": "a brand term or a product of your own",
+        "/follow-up": "Withdraw",
+        "/follow-up/outcomes": "awaiting a new bulk sheet",
+    }
+    for path, words in pages.items():
+        page = web.get(account + path).text
+        assert (words in page.replace("A brand", "a brand"), "<img src=x" in page) == (True, False)
+    assert "Not reversed" in finished(web, web.post(f"{account}/runs/{run}/undo")).text
+    assert "Restore" in web.post(f"{account}/left-out", data={"start": "2026-03-01"}).text
+    assert "Withdrawn" in web.post(f"{account}/imports/2/withdraw").text

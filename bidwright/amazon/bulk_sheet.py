@@ -137,11 +137,15 @@ def _placements(table: Table, currency: str, period: Period) -> pl.DataFrame:
         for field in ("placement", "impressions", "clicks", "spend", "sales", "orders")
     ]
     rows = table.where(pl.all_horizontal(table.plain("entity") == "biddingadjustment", *figures))
+    if not len(rows):
+        return pl.DataFrame(schema=REPORT_ROWS)
     return report_rows(rows, currency, _over(period, rows), rows.choice("placement", headers.PLACEMENTS))
 
 
 def _negatives(table: Table) -> pl.DataFrame:
     rows = table.where(table.plain("entity").replace_strict(headers.ENTITIES, default=None) == "negative")
+    if not len(rows):
+        return pl.DataFrame(schema=NEGATIVES)
     return (
         identify(rows)
         .with_columns(

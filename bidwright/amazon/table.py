@@ -131,6 +131,8 @@ class Table:
             unwrapped = cells.str.normalize("NFKC").str.replace_all(r"""^(="|')|"$|\.0{1,2}$""", "")
             return unwrapped.str.replace_all(r"[,.\s]", "").replace("", None)
 
+        if not len(self) or not (required or self.has(field)):
+            return self.text(field)
         ids = self._by_distinct(field, bare)
         remedy = "Use the file as downloaded, or format its id columns as text before saving."
         rounded = self.text(field).str.contains(r"^\d([.,]\d+)?[eE]\+?\d+$")
@@ -189,6 +191,8 @@ class Table:
     def quantities(
         self, field: str, currency: str | None = None, *, required: bool = True, whole: bool = False
     ) -> pl.Series:
+        if not len(self) or not (required or self.has(field)):
+            return self.text(field).cast(pl.Float64)
         values = self.numbers(field, currency, whole=whole)
         self.refuse(
             field, values.is_nan() | (values >= _LARGEST), "{} is not a usable number.", "Correct it."

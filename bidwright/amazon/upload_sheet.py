@@ -10,7 +10,7 @@ import xlsxwriter
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS, Marketplace
 from ad_account.records import KEYWORD_MATCH_TYPES, UPDATES
-from ad_account.sheet_rows import as_uploaded, sheet_rows
+from ad_account.sheet_rows import sheet_rows
 from ad_account.wording import count
 from bidwright.amazon import headers
 from bidwright.amazon.bulk_sheet import campaign_rows
@@ -62,7 +62,6 @@ def upload_sheet(rows: pl.DataFrame) -> bytes:
 
     A target always has a bid: an empty one has no known meaning.
     """
-    rows = rows if "operation" in rows.columns else as_uploaded(rows)
     entity, updates = pl.col("entity"), pl.col("operation") == "update"
     is_keyword, creates = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES).fill_null(False), ~updates
     worded, amount = entity.is_in(["target", "negative"]), (pl.col("value") / MICROS).round(6)

@@ -6,7 +6,16 @@ from pathlib import Path
 import polars as pl
 
 from ad_account.marketplaces import MICROS, Marketplace
-from ad_account.records import AMOUNTS, KEYWORD_MATCH_TYPES, METRICS, BulkSheet, Catalog, DailyReport
+from ad_account.records import (
+    AMOUNTS,
+    KEYWORD_MATCH_TYPES,
+    METRICS,
+    Breakdown,
+    BulkSheet,
+    Catalog,
+    DailyReport,
+    PlacementReport,
+)
 from bidwright.amazon.headers import HEADERS, STRATEGY_NAMES
 from bidwright.amazon.upload_sheet import workbook
 from bidwright.output import write_file
@@ -26,7 +35,10 @@ _IS_KEYWORD = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES)
 
 
 def write_record(
-    record: BulkSheet | DailyReport | Catalog, folder: Path, marketplace: Marketplace, advertiser: str
+    record: BulkSheet | DailyReport | Breakdown | Catalog,
+    folder: Path,
+    marketplace: Marketplace,
+    advertiser: str,
 ) -> Path:
     match record:
         case BulkSheet():
@@ -34,8 +46,11 @@ def write_record(
                 f"bulk-{advertiser}-{record.start:%Y%m%d}-{record.end:%Y%m%d}.xlsx",
                 workbook(_bulk_rows(record)),
             )
-        case DailyReport():
-            name, content = "targeting-report.csv", _report_rows(record, marketplace).write_csv().encode()
+        case DailyReport() | Breakdown():
+            name, content = (
+                f"{record.kind.replace('_', '-')}.csv",
+                _report_rows(record, marketplace).write_csv().encode(),
+            )
         case Catalog():
             name, content = (
                 "catalog.csv",
@@ -93,16 +108,25 @@ def _bulk_rows(sheet: BulkSheet) -> pl.DataFrame:
     return as_bulk_rows(every.sort("campaign_id", maintain_order=True), _BULK_FIELDS)
 
 
-def _report_rows(report: DailyReport, marketplace: Marketplace) -> pl.DataFrame:
-    return _in_units(report.rows, *AMOUNTS).select(
-        pl.col("day").alias("Date"),
+def _report_rows(report: DailyReport | Breakdown, marketplace: Marketplace) -> pl.DataFrame:
+    """A targeting, placement or search term report. A column that it has nothing for is left out."""
+    detail = pl.col("detail").alias("Customer Search Term")
+    detail = detail.replace(_PLACEMENTS).alias("Placement") if isinstance(report, PlacementReport) else detail
+    own = (
+        [pl.col("day").alias("Date")]
+        if isinstance(report, DailyReport)
+        else [pl.col("start").alias("Start Date"), pl.col("end").alias("End Date"), detail]
+    )
+    rows = _in_units(report.rows, *AMOUNTS).select(
+        *own,
         pl.lit(marketplace.currency).alias("Currency"),
         pl.col("campaign").alias("Campaign Name"),
         pl.col("ad_group").alias("Ad Group Name"),
         pl.col("text").alias("Targeting"),
         pl.when(_IS_KEYWORD)
         .then(pl.col("match_type").str.to_uppercase())
-        .otherwise(pl.lit("-"))
+        .when(pl.col("text").is_not_null())
+        .then(pl.lit("-"))
         .alias("Match Type"),
         *(pl.col(name).alias(name.title()) for name in ("impressions", "clicks", "spend")),
         *(
@@ -110,3 +134,4 @@ def _report_rows(report: DailyReport, marketplace: Marketplace) -> pl.DataFrame:
             for name in ("sales", "orders", "units")
         ),
     )
+    return rows.select(column.name for column in rows if column.count())

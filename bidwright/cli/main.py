@@ -12,11 +12,12 @@ import typer
 
 import bidwright
 from ad_account.errors import Refusal
-from bidwright.cli import lab
+from bidwright.cli import lab, week
 from bidwright.cli.options import (
     Account,
     Csv,
     Day,
+    Include,
     Json,
     LatestRun,
     Marketplace,
@@ -101,7 +102,7 @@ def demo(
 def import_(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Bulk sheets, daily targeting reports and catalogs."),
+        typer.Argument(metavar="FILE...", help="Bulk sheets, reports, catalogs and upload error reports."),
     ],
     marketplace: Marketplace = None,
     period: Period = None,
@@ -198,6 +199,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="UPLOAD.xlsx", help="Write the sheet to upload to Amazon.")
     ] = None,
+    include: Include = None,
     marketplace: Marketplace = None,
     period: Period = None,
     account: Account = None,
@@ -213,6 +215,7 @@ def run(
         confirm_goal=yes or _confirm_words,
         max_acos=max_acos,
         out=out,
+        include=include or (),
         marketplace=marketplace,
         period=period,
         confirm=_confirmation(yes),
@@ -309,13 +312,16 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="UPLOAD.xlsx", help="upload-RUN.xlsx if left out.")
     ] = None,
+    include: Include = None,
     account: Account = None,
     today: Today = None,
     as_json: Json = False,
     yes: Yes = False,
 ) -> None:
     """Write a run's upload sheet again."""
-    print_result(open_account(account, today).export(run, out or f"upload-{run}.xlsx"), as_json)
+    print_result(
+        open_account(account, today).export(run, out or f"upload-{run}.xlsx", include=include or ()), as_json
+    )
 
 
 @app.command()
@@ -356,7 +362,7 @@ def serve(
     serve_app(open_account(None, today), host, port, allow_host or [], token)
 
 
-for command in lab.COMMANDS:
+for command in (*week.COMMANDS, *lab.COMMANDS):
     app.command()(command)
 
 

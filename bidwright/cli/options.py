@@ -25,6 +25,15 @@ Period = Annotated[
 Csv = Annotated[
     Path | None, typer.Option("--csv", "--out", metavar="FILE", help="Also write every row to this CSV file.")
 ]
+Include = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="WHAT",
+        help=(
+            "Suggestions for the sheet: placements, budgets, negatives, keywords, campaigns, all, or numbers."
+        ),
+    ),
+]
 LatestRun = Annotated[
     int | None, typer.Argument(metavar="[RUN]", help="The latest if left out.", show_default=False)
 ]

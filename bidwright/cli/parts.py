@@ -79,6 +79,29 @@ def change_rows(changes: Sequence[results.Change], screen: Screen, market: Marke
         )
 
 
+def suggestion_rows(suggestions: Sequence[results.Suggestion], screen: Screen, market: Marketplace) -> None:
+    for each in suggestions:
+        lead = (
+            styled(f"{each.number}. ", "bold")
+            if each.number
+            else styled(f"Stopped by {each.filter}: ", "red")
+        )
+        screen.line(
+            lead,
+            f"{each.change}  ",
+            styled(each.campaign, "dim"),
+            styled("  in the sheet" * each.included, "green"),
+            indent=2,
+        )
+        why = each.reason if each.number else each.goal or each.detail or ""
+        effect = (
+            f"({_effect(each.spend, each.sales, market)})"
+            if round(each.spend, 2) or round(each.sales, 2)
+            else ""
+        )
+        screen.line(f"{why[:1].upper()}{why[1:].removesuffix('.')}. ", styled(effect, "dim"), indent=4)
+
+
 def cause_line(cause: results.Cause, screen: Screen, market: Marketplace) -> None:
     outcome, colour = _OUTCOMES[cause.outcome]
     effect = f"otherwise {_effect(cause.spend, cause.sales, market)}"

@@ -26,6 +26,10 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
         f"{report.data_end}",
     )
 
+    if report.follow_up:
+        screen.heading("Since last time", "`bidwright follow-up` has more")
+    for news in report.follow_up:
+        screen.line(news, indent=2)
     if report.goals:
         screen.heading("Goals")
     for goal in report.goals:
@@ -47,6 +51,12 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
             "Largest changes", f"{len(shown)} of {report.changed:,}; `bidwright changes` lists all"
         )
         parts.change_rows(shown, screen, market)
+    if report.suggestions:
+        kinds = listing((f"{number:,} for {kind}" for kind, number in report.suggested.items()), most=5)
+        screen.heading("Suggestions", f"{kinds}; `bidwright suggestions` lists all")
+        parts.suggestion_rows(
+            list({each.kind: each for each in reversed(report.suggestions)}.values())[::-1], screen, market
+        )
     if report.causes:
         screen.heading(
             "Rejected or held back",
@@ -64,7 +74,7 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
     )
 
     screen.line()
-    kinds = [
+    counts = [
         (report.raised, "raised"),
         (report.cut, "cut"),
         (report.paused, "paused"),
@@ -72,9 +82,23 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
     ]
     summary = (
         f"{count(report.changed, 'change')}: "
-        f"{listing(f'{number:,} {kind}' for number, kind in kinds if number)}."
+        f"{listing(f'{number:,} {kind}' for number, kind in counts if number)}."
     )
-    if not report.changed:
+    included = [each for each in report.suggestions if each.included]
+    if included:
+        spend, sales = (
+            market.money(sum(getattr(each, name) for each in included), signed=True)
+            for name in ("spend", "sales")
+        )
+        summary = (
+            summary if report.changed else "No bid changes by itself."
+        ) + f" With {count(len(included), 'suggestion')} (spend {spend}, sales {sales} a day)."
+    elif report.suggestions and not report.preview:
+        screen.line(
+            "Suggestions enter the sheet only if you ask, like `bidwright "
+            f"export {report.run} --include all`."
+        )
+    if not report.changed and not included:
         screen.line(
             "Nothing to change."
             + (

@@ -7,12 +7,12 @@ from itertools import groupby
 from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import count, listing, percent
 from bidwright import results
-from bidwright.cli import parts
+from bidwright.cli import parts, week_screens
 from bidwright.cli.console import Cell, Screen, styled
 from bidwright.cli.run_screen import demo_screen, run_screen
 from bidwright.review import views
 
-_MOST_LISTED, _BAR = 200, 16
+_MOST_LISTED, _MOST_SUGGESTIONS, _BAR = 200, 10, 16
 
 
 def show(result: results.AccountResult, *, stderr: bool = False) -> None:
@@ -30,6 +30,8 @@ def _draw(result: results.Result, screen: Screen, market: Marketplace) -> None:
 
 _draw.register(run_screen)
 _draw.register(demo_screen)
+for _screen in week_screens.SCREENS:
+    _draw.register(_screen)
 
 
 @_draw.register
@@ -38,6 +40,8 @@ def _imported(report: results.ImportReport, screen: Screen, market: Marketplace)
         parts.file_line(file, screen, market)
         for note in file.notes:
             screen.line(styled(note, "yellow"), indent=2)
+    for news in report.follow_up:
+        screen.line(f"{news} `bidwright follow-up` has each.")
 
 
 @_draw.register
@@ -179,6 +183,26 @@ def _audit(audit: views.AuditWithEdits, screen: Screen, market: Marketplace) -> 
             styled(f"run {edit.run}, {edit.campaign}, {edit.target_id}", "dim"),
             indent=2,
         )
+    if audit.suggestions:
+        stopped, included = (
+            [each for each in audit.suggestions if getattr(each, mark)] for mark in ("filter", "included")
+        )
+        aside = (
+            f"{len(audit.suggestions) - len(stopped):,} offered, {len(included):,} "
+            f"exported, {len(stopped):,} stopped"
+        )
+        screen.heading("Suggestions", aside)
+        parts.suggestion_rows(
+            [*stopped, *(each for each in audit.suggestions if each.number)][:_MOST_SUGGESTIONS],
+            screen,
+            market,
+        )
+        if len(audit.suggestions) > _MOST_SUGGESTIONS:
+            screen.line(
+                f"... and {len(audit.suggestions) - _MOST_SUGGESTIONS:,} more; "
+                "`bidwright suggestions` lists them.",
+                indent=2,
+            )
     if any(cause.count > len(cause.largest) for cause in audit.causes):
         screen.line()
         screen.line("--csv FILE writes every row; --filter, --goal and --target narrow them.")
@@ -303,7 +327,8 @@ def _export(export: results.Export, screen: Screen, _: Marketplace) -> None:
         if export.changed
         else "nothing to change, so it holds just the header"
     )
-    screen.line("Wrote ", styled(export.upload, "bold"), f" from run {export.run}: {rows}.")
+    included = f", with {count(len(export.included), 'suggestion')}" if export.included else ""
+    screen.line("Wrote ", styled(export.upload, "bold"), f" from run {export.run}: {rows}{included}.")
 
 
 @_draw.register

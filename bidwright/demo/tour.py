@@ -58,7 +58,7 @@ def store_in(folder: Path) -> str:
 def run_demo(folder: Path, *, export: bool = True) -> Demo:
     today = MARKETPLACES["US"].day_of(datetime.now(UTC))
     _prepare(folder)
-    account = sample_account(today - timedelta(1))
+    account = sample_account(today - timedelta(1), whole=True)
     files = account.write(folder)
     write_file(folder / "goals.yaml", _GOALS.encode())
     write_file(folder / "hand-made-upload.xlsx", workbook(_hand_made_sheet(account)))
@@ -70,6 +70,7 @@ def run_demo(folder: Path, *, export: bool = True) -> Demo:
     )
     check = bidwright.check(folder / "hand-made-upload.xlsx")
     steps = [
+        "suggestions",
         f"audit {check.run}",
         f"explain {run.largest_changes[0].target_id}",
         f"run --max-acos 25% --today {today}",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bidwright.results import Verdict
 from bidwright.review.rows import listed_edits, paging, rows_on
 from bidwright.review.views import AuditSummary, GoalCost, RunCause, VerdictPage
+from bidwright.suggestions.choosing import listed_suggestions
 from bidwright.workspace import Workspace
 from storage import browsing
 from storage.runs import StoredRun
@@ -23,6 +24,7 @@ def audit_summary(space: Workspace, found: Sequence[StoredRun]) -> AuditSummary:
         runs=ids,
         goals=sorted(costs, key=lambda cost: (cost.goal is None, -abs(cost.sales))),
         edits=listed_edits(space, ids),
+        suggestions=listed_suggestions(space, ids),
     )
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from ad_account.errors import Refusal
-from intents.goals import Goal, GoalSet, Objective, Scope
+from intents.goals import PRODUCT_KEYS, Goal, GoalSet, Objective, Scope, Tacos
 from intents.goals_file import describe_problem
 from intents.values import Fraction
 
@@ -98,7 +98,9 @@ def _own_field(name: str, field: FieldInfo) -> FormField:
     )
 
 
-def _scope_fields(path: str) -> list[FormField]:
+def _scope_fields(path: str, goal: type[BaseModel]) -> list[FormField]:
+    if goal is Tacos:
+        return [FormField(f"{path}.{name}", _label(name), "lines") for name in PRODUCT_KEYS]
     names = [name for name in Scope.model_fields if name not in ("brand_terms", "exclude")]
     return [
         *(FormField(f"{path}.{name}", _label(name), "lines") for name in names),
@@ -119,8 +121,8 @@ def _form(goal: type[BaseModel]) -> GoalForm:
         meaning=f"{meaning}.",
         is_objective=goal in get_args(Objective),
         own=[_own_field(name, field) for name, field in goal.model_fields.items() if name not in _SHARED],
-        scope=_scope_fields("scope"),
-        exclude=_scope_fields("scope.exclude"),
+        scope=_scope_fields("scope", goal),
+        exclude=_scope_fields("scope.exclude", goal),
         window=[FormField(f"window.{name}", _label(name), "date") for name in ("start", "end")],
     )
 

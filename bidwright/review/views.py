@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from bidwright.results import (
     AccountResult,
@@ -17,6 +17,7 @@ from bidwright.results import (
     Result,
     Rounded,
     RunReport,
+    Suggestion,
     Verdict,
 )
 
@@ -72,6 +73,7 @@ class Edited(AccountResult):
 
 class AuditWithEdits(Audit):
     edits: list[Edit] = Field(default_factory=list)
+    suggestions: list[Suggestion] = Field(default_factory=list)
 
 
 class Review(AccountResult):
@@ -194,6 +196,7 @@ class AuditSummary(AccountResult):
     runs: list[int]
     goals: list[GoalCost]
     edits: list[Edit]
+    suggestions: list[Suggestion] = Field(default_factory=list)
 
 
 class PastDecision(Result):
@@ -257,9 +260,11 @@ class Hindsight(Result):
     """A run's forecast beside the daily means that followed. Sales allow for orders yet to arrive.
 
     `applied` counts those of its `changed` bids that a later bulk sheet shows, and is None without one.
+    Where no sheet was exported, or none of its bids applied, `forecast` is the one at the bids then in force.
     """
 
     run: int
+    exported: bool
     start: date
     end: date
     from_daily_rows: bool
@@ -267,6 +272,16 @@ class Hindsight(Result):
     applied: int | None
     forecast: Forecast
     actual: Point
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def spend_in_range(self) -> bool:
+        return self.forecast.spend.low <= self.actual.spend <= self.forecast.spend.high
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def sales_in_range(self) -> bool:
+        return self.forecast.sales.low <= self.actual.sales <= self.forecast.sales.high
 
 
 class ClientReport(AccountResult):

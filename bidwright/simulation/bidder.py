@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ad_account.account import assemble
+from ad_account.columns import Integers
 from ad_account.forecast import Forecast
 from ad_account.lag import learn_lag
 from ad_account.marketplaces import MARKETPLACES, MICROS
@@ -17,7 +18,7 @@ from ad_account.records import EXPORTS, BulkSheet, Record
 from ad_market.aims import Aim
 from ad_market.market import ATTRIBUTION_DAYS, Market, Report
 from bidwright.deciding import judged
-from bidwright.simulation.records import Exporter
+from bidwright.simulation.records import Exporter, conformed
 from controller.front import Controller, Memory
 from controller.guide.model import Guide
 from controller.guide.pools import Pace
@@ -74,7 +75,7 @@ class BidwrightBidder:
 
     def __call__(self, report: Report) -> Tensor:
         exporter, today = self._exporter, self._today
-        self._records.append(exporter.bulk_sheet(report, today, next(self._imports)))
+        self._records.append(self._sheet(report, today))
         if self._daily:
             days = REPORT_DAYS if self.forecasts else len(report.clicks)
             self._records.append(exporter.daily_report(report, today, days, next(self._imports)))
@@ -94,6 +95,13 @@ class BidwrightBidder:
         ]
         return self._run([*self._records, exporter.hourly_report(hours, today, next(self._imports))], today)
 
+    def _sheet(self, report: Report, today: int) -> BulkSheet:
+        return self._exporter.bulk_sheet(report, today, next(self._imports))
+
+    def _uploaded(self, gate: Gate, bids: Integers) -> tuple[Integers, pl.DataFrame]:
+        """The bids that are uploaded, and any other rows of the sheet as `entity`, `id` and `bid`."""
+        return bids, pl.DataFrame()
+
     def _run(self, records: list[Record], today: int) -> Tensor:
         account = assemble(_US, records, self._exports)
         if not self._parts.learned_lag:
@@ -102,18 +110,15 @@ class BidwrightBidder:
         self.controller = controller = Controller(plan, self._device, self._parts)
         self.proposal = controller.propose(Memory([pace.step for pace in self.paces], self._guide))
         self.paces += self.proposal.paces
-        bids = judged(Gate(plan), controller, self.proposal.bids).bids
+        gate = Gate(plan)
+        bids, others = self._uploaded(gate, judged(gate, controller, self.proposal.bids).bids)
         self.forecasts.append(controller.forecast(bids, plan.running))
-        changes = account.targets.select(
-            entity=pl.lit("target"),
-            id="target_id",
-            goals=pl.lit(plan.goals_digest),
-            bid=bids,
-            after_import=records[-1].sequence,
-            day=plan.today,
+        changes = account.targets.select(entity=pl.lit("target"), id="target_id", bid=bids).filter(
+            bids != account.bids
         )
-        self._exports = pl.concat(
-            [self._exports, changes.filter(bids != account.bids)], how="diagonal_relaxed"
-        ).cast(EXPORTS)
+        sent = pl.concat([changes, others], how="diagonal").with_columns(
+            goals=pl.lit(plan.goals_digest), after_import=records[-1].sequence, day=plan.today
+        )
+        self._exports = pl.concat([self._exports, conformed(sent, EXPORTS)])
         # The account sorts targets by id, which is their order in the market.
         return torch.from_numpy((bids / MICROS).astype(np.float32))

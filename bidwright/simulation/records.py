@@ -10,7 +10,9 @@ from torch import Tensor
 
 from ad_account import records
 from ad_account.marketplaces import MICROS, Marketplace
+from ad_account.sheet_rows import PLACEMENTS
 from ad_market.market import ATTRIBUTION_DAYS, METRICS, Report
+from ad_market.placed import PlacedMarket
 from ad_market.shop import BRAND, Target, numbered
 from ad_market.world import World
 
@@ -21,7 +23,7 @@ def _ids(first_digit: int, numbers: Tensor) -> pl.Series:
     return pl.Series((numbers * 7919 + first_digit * 10**14).numpy()).cast(pl.String)
 
 
-def _metrics(values: dict[str, Tensor]) -> dict[str, pl.Series]:
+def as_metrics(values: dict[str, Tensor]) -> dict[str, pl.Series]:
     return {
         name: pl.Series(
             (
@@ -76,7 +78,7 @@ class Exporter:
     def bulk_sheet(self, report: Report, today: int, sequence: int = 0, hour: int = 0) -> records.BulkSheet:
         totals = {name: getattr(report, name).double().sum(dim=0) for name in records.METRICS}
         bids = pl.Series((100 * report.bids.double()).round().long().numpy() * (MICROS // 100))
-        targets = self.targets.with_columns(bid=bids, **_metrics(totals))
+        targets = self.targets.with_columns(bid=bids, **as_metrics(totals))
 
         def per(key: str) -> pl.DataFrame:
             return targets.with_columns(pl.col("clicks", "spend").sum().over(key)).unique(
@@ -107,7 +109,7 @@ class Exporter:
         day, row = (report.impressions[-days:] > 0).nonzero(as_tuple=True)
         calendar = pl.date_range(self.day(today - days), self.day(today - 1), eager=True)
         names = self.targets.select("campaign", "ad_group", "text", "match_type")[row.numpy()]
-        metrics = _metrics(
+        metrics = as_metrics(
             {name: getattr(report, name)[-days:][day, row].double() for name in records.METRICS}
         )
         rows = conformed(names.with_columns(day=calendar.gather(day.numpy()), **metrics), records.DAILY_ROWS)
@@ -124,7 +126,7 @@ class Exporter:
         first = today - len(hours) // 24
         hour, row = (hours[:, METRICS.index("impressions")] > 0).nonzero(as_tuple=True)
         calendar = pl.date_range(self.day(first), self.day(today), eager=True).gather((hour // 24).numpy())
-        metrics = _metrics(dict(zip(METRICS, hours[hour, :, row].double().T, strict=True)))
+        metrics = as_metrics(dict(zip(METRICS, hours[hour, :, row].double().T, strict=True)))
         rows = self.targets[row.numpy()].with_columns(day=calendar, hour=(hour % 24).numpy(), **metrics)
         return records.HourlyReport(
             start=calendar[0],
@@ -134,6 +136,23 @@ class Exporter:
             rows=conformed(rows, records.HOURLY_ROWS),
             sequence=sequence,
         )
+
+
+def placement_rows(market: PlacedMarket, sheet: records.BulkSheet, report: Report) -> pl.DataFrame:
+    """Each campaign's adjustment and totals in each placement, over the sheet's days."""
+    totals = {name: values.double().flatten() for name, values in market.by_placement(report).items()}
+    placements = pl.DataFrame({"placement": PLACEMENTS})
+    return (
+        sheet.campaigns.select("campaign_id", "campaign")
+        .join(placements, how="cross", maintain_order="left_right")
+        .with_columns(
+            percent=market.percents.flatten().long().numpy(),
+            detail="placement",
+            start=sheet.start,
+            end=sheet.end,
+            **as_metrics(totals),
+        )
+    )
 
 
 def _products(targets: Sequence[Target]) -> pl.DataFrame:

@@ -12,11 +12,11 @@ from ad_account.records import ProductReport
 from ad_account.sheet_rows import sheet_rows
 from ad_account.wording import count, listing, percent
 from bidwright.suggestions.new_bids import within_limits
-from bidwright.suggestions.offers import Offers, together
+from bidwright.suggestions.offers import MOST_OF_A_KIND, Offers, together
 from controller.front import Controller, Proposal
 from intents.plan import Plan
 from intents.worth import worth_of
-from planner.structures import DraftCampaign, draft_campaigns
+from planner.structures import DraftCampaign, draft_campaigns, harvest_campaign
 
 _MOST_PRODUCTS = 10
 # An untried product starts under what its neighbours convert at, and with a budget for so many clicks.
@@ -37,8 +37,7 @@ def unadvertised(plan: Plan) -> pl.DataFrame:
         .to_series()
         .implode()
     )
-    # A seller advertises a SKU, and a vendor an ASIN.
-    key = "sku" if any(sheet.ads["sku"].count() for sheet in account.sheets) or ads.is_empty() else "asin"
+    key = "sku" if _by_sku(plan) else "asin"
     return (
         account.products.filter(
             ~pl.any_horizontal(folded(pl.col("sku", "asin")).is_in(seen).fill_null(False)),
@@ -46,7 +45,7 @@ def unadvertised(plan: Plan) -> pl.DataFrame:
             pl.col("price") > 0,
             (pl.col("stock") > 0).fill_null(True),
         )
-        .with_columns(name=key, by_sku=key == "sku")
+        .with_columns(name=key)
         .sort(pl.col("units_per_day") * pl.col("price"), "name", descending=[True, False], nulls_last=True)
         .filter(pl.coalesce("asin", "sku").is_first_distinct())
     )
@@ -99,13 +98,9 @@ def _offer(
     bid = min(_CAUTION * rate * price * share, usual_click) * MICROS
     if bid < market.min_bid:
         return None
-    budget = int(np.ceil(max(_CLICKS_A_DAY * bid, market.min_budget) / MICROS)) * MICROS
-    listed = [row for draft in drafts for row in _rows(draft, product, int(bid), budget)]
     key = f"campaigns/{product['name']}"
-    rows = sheet_rows(pl.DataFrame(listed, infer_schema_length=None)).with_columns(
-        operation=pl.lit("create"), key=pl.lit(key)
-    )
-    rows = within_limits(plan, rows)
+    rows = _created(plan, key, drafts, product["name"], int(bid))
+    budget = rows["value"][0]
     keywords = rows.filter(entity="target")["text"].unique(maintain_order=True)
     low, high = (
         market.money(each / MICROS)
@@ -133,7 +128,62 @@ def _offer(
     return Offers(pl.DataFrame([summary]), rows)
 
 
-def _rows(draft: DraftCampaign, product: dict[str, Any], bid: int, budget: int) -> Iterator[dict[str, Any]]:
+def offer_homes(plan: Plan, terms: pl.DataFrame) -> Iterator[Offers]:
+    """A paused campaign for the harvested terms of each product that has no manual ad group to take them."""
+    for (product,), own in (
+        terms.drop_nulls("product")
+        .sort("orders", "term", descending=True)
+        .group_by("product", maintain_order=True)
+    ):
+        draft, key = (
+            harvest_campaign(product, own["term"].head(MOST_OF_A_KIND).to_list()),
+            f"keywords/{product}",
+        )
+        if draft.name in plan.account.created_unseen:
+            continue
+        orders, clicks = own.select(pl.col("orders", "clicks").sum()).row(0)
+        summary = {
+            "key": key,
+            "kind": "keywords",
+            "campaign": draft.name,
+            "change": (
+                f"Create a paused campaign for {product} with the exact keywords "
+                f"{listing(f'“{term}”' for term in own['term'])}"
+            ),
+            "reason": (
+                f"{count(orders, 'order')} in {count(clicks, 'click')}, and the product "
+                "has no manual ad group to take them"
+            ),
+            "spend": 0.0,
+            "sales": 0.0,
+        }
+        bids = dict(own.select("term", pl.col("paid").cast(pl.Int64)).rows())
+        yield Offers(pl.DataFrame([summary]), _created(plan, key, [draft], product, min(bids.values()), bids))
+
+
+def _by_sku(plan: Plan) -> bool:
+    """A seller advertises a SKU, and a vendor an ASIN."""
+    return any(sheet.ads["sku"].count() for sheet in plan.account.sheets)
+
+
+def _created(
+    plan: Plan,
+    key: str,
+    drafts: list[DraftCampaign],
+    product: str,
+    bid: int,
+    own_bids: dict[str, int] | None = None,
+) -> pl.DataFrame:
+    budget = int(np.ceil(max(_CLICKS_A_DAY * bid, plan.account.marketplace.min_budget) / MICROS)) * MICROS
+    ad = {"entity": "ad", "sku" if _by_sku(plan) else "asin": product}
+    listed = [row for draft in drafts for row in _rows(draft, ad, bid, own_bids or {}, budget)]
+    rows = sheet_rows(pl.DataFrame(listed, infer_schema_length=None))
+    return within_limits(plan, rows.with_columns(operation=pl.lit("create"), key=pl.lit(key)))
+
+
+def _rows(
+    draft: DraftCampaign, ad: dict[str, str], bid: int, own_bids: dict[str, int], budget: int
+) -> Iterator[dict[str, Any]]:
     """Only the campaign is paused, so that one switch starts it. Names serve as temporary ids."""
     campaign = {"campaign_id": draft.name, "campaign": draft.name, "state": "enabled"}
     yield campaign | {
@@ -148,6 +198,11 @@ def _rows(draft: DraftCampaign, product: dict[str, Any], bid: int, budget: int) 
         parents = campaign | {"ad_group_id": group.name, "ad_group": group.name}
         own = int(bid * _SHARE_OF_BID[group.match_type])
         yield parents | {"entity": "ad_group", "id": group.name, "match_type": group.match_type, "value": own}
-        yield parents | {"entity": "ad", "sku" if product["by_sku"] else "asin": product["name"]}
+        yield parents | ad
         for text in group.keywords:
-            yield parents | {"entity": "target", "text": text, "match_type": group.match_type, "value": own}
+            yield parents | {
+                "entity": "target",
+                "text": text,
+                "match_type": group.match_type,
+                "value": own_bids.get(text, own),
+            }

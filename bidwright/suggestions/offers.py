@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ad_account.sheet_rows import sheet_rows
+from ad_account.sheet_rows import SHEET_ROWS, sheet_rows
 
 # A person reviews these, so only so many of a kind are offered, the largest by money.
 MOST_OF_A_KIND = 200
@@ -16,7 +16,7 @@ _SUMMARY = {
 
 
 def _no_rows() -> pl.DataFrame:
-    return sheet_rows().with_columns(key=pl.lit(None, pl.String))
+    return pl.DataFrame(schema={**SHEET_ROWS, "key": pl.String})
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,12 @@ class Offers:
     rows: pl.DataFrame = field(default_factory=_no_rows)
 
 
+_NONE = Offers()
+
+
 def together(offers: Iterable[Offers]) -> Offers:
-    parts = [Offers(), *offers]
+    parts = [_NONE, *(each for each in offers if len(each.summary))]
+    if len(parts) == 1:
+        return _NONE
     summary = pl.concat((part.summary for part in parts), how="diagonal_relaxed").select(list(_SUMMARY))
     return Offers(summary, sheet_rows(*(part.rows for part in parts)).select(_no_rows().columns))

@@ -65,9 +65,11 @@ class _Chooser:
         self._gate, self._what_if, self._bids, self._prices = gate, what_if, bids, np.array(proposal.prices)
         self._plan, self._campaigns, self._worth = gate.plan, what_if.campaigns, worth_of(gate.plan)
         self._market, self._legal = gate.plan.account.marketplace, narrow(gate.bounds)
-        self._effective = narrow(
-            [bound for bound in gate.bounds if bound.hard and bound.rule in _ON_EFFECTIVE_BIDS]
+        # The default step is about the bid as written. A stated one may be meant for what a click costs.
+        stated = (
+            bound for bound in gate.bounds if bound.hard and (bound.reach or bound.rule != Rule.STEP_LIMIT)
         )
+        self._effective = narrow([bound for bound in stated if bound.rule in _ON_EFFECTIVE_BIDS])
         self._before = what_if.outlook(bids, what_if.present)
         self._spend, self._use = self._campaigns.sum(self._before.spend), what_if.use_of_budgets(self._before)
         table, account = self._campaigns.table, gate.plan.account

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from ad_account.account import Account
 from ad_account.columns import Integers
-from ad_account.sheet_rows import SUGGESTED_ROWS, SUGGESTIONS
+from ad_account.sheet_rows import KEY, SUGGESTED_ROWS, SUGGESTIONS
 from bidwright.suggestions.campaigns import offer_campaigns
 from bidwright.suggestions.offers import together
 from bidwright.suggestions.settings import offer_settings
@@ -16,6 +17,8 @@ from controller.front import Controller, Proposal
 from filters.gate import Gate
 from filters.other_rows import Effect, judge_others
 from filters.verdicts import gather
+
+_IS_BID = (pl.col("entity") == "target") & (pl.col("operation") == "update")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ def suggest(gate: Gate, controller: Controller, proposal: Proposal, bids: Intege
             offer_campaigns(plan, controller, proposal),
         ]
     )
-    verdicts = _judge(gate, what_if, bids, offers.rows) if len(offers.rows) else gather([])
+    with_them = bids_in(plan.account, offers.rows, bids)
+    verdicts = _judge(gate, what_if, bids, with_them, offers.rows) if len(offers.rows) else gather([])
     stops = (
         verdicts.join(offers.rows.select("key", target_id="id"), on="target_id", maintain_order="left")
         .unique("key", keep="first")
@@ -53,14 +57,28 @@ def suggest(gate: Gate, controller: Controller, proposal: Proposal, bids: Intege
     )
 
 
-def _judge(gate: Gate, what_if: WhatIf, bids: Integers, rows: pl.DataFrame) -> pl.DataFrame:
-    is_bid = (pl.col("entity") == "target") & (pl.col("operation") == "update")
-    stated = gate.plan.account.per_target(rows.filter(is_bid))["value"]
-    with_them = np.where(stated.is_null().to_numpy(), bids, stated.fill_null(0).to_numpy())
+def judge_beside_edits(
+    gate: Gate, controller: Controller, reviewed: pl.DataFrame, whole: pl.DataFrame
+) -> pl.DataFrame:
+    """Verdicts on what suggestions add to a sheet. Both are `SHEET_ROWS`: without them, and with them."""
+    account = gate.plan.account
+    bids, with_them = (bids_in(account, rows, account.bids) for rows in (reviewed, whole))
+    return _judge(
+        gate, WhatIf(gate.plan, controller), bids, with_them, whole.join(reviewed, on=KEY, how="anti")
+    )
+
+
+def bids_in(account: Account, rows: pl.DataFrame, otherwise: Integers) -> Integers:
+    return account.per_target(rows.filter(_IS_BID))["value"].fill_null(pl.Series(otherwise)).to_numpy()
+
+
+def _judge(
+    gate: Gate, what_if: WhatIf, bids: Integers, with_them: Integers, rows: pl.DataFrame
+) -> pl.DataFrame:
     effect = Effect(
         what_if.outlook(bids, what_if.present), what_if.outlook(with_them, what_if.settings_in(rows))
     )
     on_bids = gate.judge_singly(with_them.astype(np.float64), with_them != bids)
     return gather(
-        [*(found for _, found in on_bids), judge_others(gate, with_them, rows.filter(~is_bid), effect)]
+        [*(found for _, found in on_bids), judge_others(gate, with_them, rows.filter(~_IS_BID), effect)]
     )

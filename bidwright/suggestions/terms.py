@@ -10,6 +10,7 @@ from ad_account.columns import Floats, divide, folded
 from ad_account.marketplaces import MICROS
 from ad_account.sheet_rows import sheet_rows
 from ad_account.wording import count, percent
+from bidwright.suggestions.campaigns import offer_homes
 from bidwright.suggestions.new_bids import within_limits
 from bidwright.suggestions.offers import MOST_OF_A_KIND, Offers, together
 from controller.front import Controller, Proposal
@@ -19,10 +20,11 @@ from intents.plan import Plan
 from intents.worth import worth_of
 
 # How sure the posterior must be that a term loses money, or earns it.
-_SURE_TO_NEGATE, _SURE_TO_HARVEST = 0.6, 0.8
+_SURE_TO_NEGATE, _SURE_TO_HARVEST = 0.55, 0.8
 # A negative is for good, so its term must also convert at under this share of its neighbours' rate.
-_CLEARLY_WORSE = 0.65
-_FEWEST_CLICKS, _FEWEST_ORDERS = 4, 2
+_CLEARLY_WORSE = 0.7
+# Whatever its words suggest, a term is given this many clicks, and this share of what an order is worth.
+_FEWEST_CLICKS, _LEAST_TRIAL, _FEWEST_ORDERS = 8, 0.5, 3
 _ASIN = r"^(b0[a-z0-9]{8}|[0-9]{9}[0-9x])$"
 # Amazon takes few marks in a keyword, and none at its ends.
 _WRITABLE = r"^[\p{L}\p{N}]([\p{L}\p{M}\p{N} &'+]|\b[.\-]\b)*$"
@@ -35,9 +37,9 @@ def believed_terms(plan: Plan, controller: Controller, proposal: Proposal) -> pl
     `row` is the target that bought most of its clicks. `even` is the rate at which a click pays for itself.
     """
     account = plan.account
-    terms = _by_ad_group(plan)
-    if terms.is_empty():
-        return terms
+    rows = breakdowns.search_terms(account).filter(pl.col("clicks") > 0, pl.col("detail") != "*")
+    if rows.is_empty() or (terms := _by_ad_group(plan, rows)).is_empty():
+        return pl.DataFrame()
     row, beliefs = terms["row"].to_numpy(), controller.beliefs()
     groups = [
         np.unique(each, return_inverse=True)[1]
@@ -68,10 +70,8 @@ def believed_terms(plan: Plan, controller: Controller, proposal: Proposal) -> pl
     ).filter(pl.Series((worth_of(plan).has_objective & plan.running)[row]))
 
 
-def _by_ad_group(plan: Plan) -> pl.DataFrame:
-    account = plan.account
-    rows = breakdowns.search_terms(account).filter(pl.col("clicks") > 0, pl.col("detail") != "*")
-    targets = account.targets.with_row_index("row")
+def _by_ad_group(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
+    targets = plan.account.targets.with_row_index("row")
     # A report may call an auto target “*”, and then only its ad group is known.
     busiest = (
         targets.filter(pl.col("match_type") != "exact")
@@ -156,7 +156,11 @@ def _negations(plan: Plan, terms: pl.DataFrame) -> Offers:
     fitting = (pl.col("parent") == "auto") | ((pl.col("parent") == "product") == _IS_ASIN)
     loss = (pl.col("spend") - pl.col("clicks") * pl.col("rate") * pl.col("order_worth")) / pl.col("days")
     losing = terms.filter(
-        fitting, pl.col("losing") >= _SURE_TO_NEGATE, pl.col("clicks") >= _FEWEST_CLICKS, loss > 0
+        fitting,
+        pl.col("losing") >= _SURE_TO_NEGATE,
+        pl.col("clicks") >= _FEWEST_CLICKS,
+        pl.col("spend") >= _LEAST_TRIAL * pl.col("order_worth"),
+        loss > 0,
     )
     losing = losing.with_columns(same=folded(pl.col("text")), loss=loss).join(
         _live_targets(plan), on=["ad_group_id", "same"], how="anti"
@@ -166,7 +170,7 @@ def _negations(plan: Plan, terms: pl.DataFrame) -> Offers:
     reasons = [
         f"{_evidence(term)} for {money(term['spend'])}; it converts at about "
         f"{percent(term['rate'])} and needs "
-        f"{percent(min(term['even'], 1))}, so it is {min(term['losing'], 0.99):.0%} likely to lose money"
+        f"{percent(min(term['even'], 1))}, so it is {min(1 - term['earning'], 0.99):.0%} likely to lose money"
         for term in chosen.iter_rows(named=True)
     ]
     summary = chosen.with_columns(
@@ -230,18 +234,26 @@ def _harvests(plan: Plan, terms: pl.DataFrame) -> Offers:
         .sort("orders", "clicks", "ad_group_id")
         .unique(["product", "term"], keep="last")
         .rename({"campaign": "source"})
+        # It starts where its clicks were bought, so traffic moves at its price and totals stay as forecast.
+        .with_columns(
+            paid=MICROS
+            * pl.min_horizontal(pl.col("spend") / pl.col("clicks"), pl.col("rate") * pl.col("order_worth"))
+        )
         .drop("campaign_id", "ad_group_id", "ad_group", "uplift")
-        .join(_homes(plan), on=["product", "for_asins"])
+        .join(_homes(plan), on=["product", "for_asins"], how="left")
     )
+    homeless = earning.filter(pl.col("campaign_id").is_null(), ~pl.col("for_asins"))
+    return together([_into_ad_groups(plan, earning.drop_nulls("campaign_id")), *offer_homes(plan, homeless)])
+
+
+def _into_ad_groups(plan: Plan, earning: pl.DataFrame) -> Offers:
     earning = _not_yet_negated(plan, earning).with_columns(
         sold=pl.col("clicks") * pl.col("rate") * pl.col("order_value") / pl.col("days")
     )
     chosen = _largest(plan, earning, "target", "sold")
     if chosen.is_empty():
         return Offers()
-    # It starts where its clicks were bought, so traffic moves at its price and totals stay as forecast.
-    paid = pl.min_horizontal(pl.col("spend") / pl.col("clicks"), pl.col("rate") * pl.col("order_worth"))
-    chosen = chosen.with_columns(value=(MICROS * paid / pl.col("uplift")).cast(pl.Int64))
+    chosen = chosen.with_columns(value=(pl.col("paid") / pl.col("uplift")).cast(pl.Int64))
     rows = within_limits(plan, _rows(chosen, "target"))
     money = plan.account.marketplace.money
     changes, reasons = zip(

@@ -36,6 +36,8 @@ class WhatIf:
     def seen(self) -> dict[str, Floats]:
         """(campaign, placement) totals behind the beliefs. `adjusted` is clicks times their factor then."""
         campaigns, rows = self.campaigns, breakdowns.placements(self._plan.account)
+        if rows.is_empty():
+            return dict.fromkeys(("clicks", "arrived", "adjusted", "orders", "spend"), 0 * campaigns.shares)
         rows = rows.with_columns(place=campaigns.places(rows["campaign_id"])).drop_nulls("place")
         rows = rows.filter(pl.col("detail").is_in(PLACEMENTS))
         then = campaigns.mean_factors(

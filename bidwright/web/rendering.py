@@ -26,6 +26,8 @@ _IN_THE_APP = [
         r"Check --marketplace, or use --account for a second account|Use --account to keep a second account",
         "Check the marketplace, or import it as a new account",
     ),
+    (r"`bidwright follow-up` lists them", "Follow-up lists them"),
+    (r"`bidwright imports` lists them\.", "Follow-up lists them."),
     (r"--period", "“Dates of the files”"),
 ]
 

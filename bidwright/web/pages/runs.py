@@ -14,7 +14,7 @@ from bidwright.web.rendering import is_htmx
 from bidwright.web.visit import AVisit
 
 router = APIRouter(prefix="/accounts/{key}/runs")
-_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @router.post("")
@@ -78,13 +78,13 @@ def target_model(visit: AVisit, run: int, target_id: str) -> Response:
 
 
 @router.post("/{run}/sheet")
-def sheet(visit: AVisit, run: int) -> Response:
+def sheet(visit: AVisit, run: int, include: Annotated[list[str] | None, Form()] = None) -> Response:
     def work(progress: Callable[[str], None]) -> Done:
         progress("Checking that the run still holds, and writing its sheet")
         with TemporaryDirectory(dir=visit.site.scratch) as folder:
             path = Path(folder) / f"upload-{run}.xlsx"
-            export = visit.api.export(run, path)
-            download = Download(path.name, _WORKBOOK, path.read_bytes())
+            export = visit.api.export(run, path, include=include or ())
+            download = Download(path.name, WORKBOOK, path.read_bytes())
         return Done(f"{visit.url}/runs/{run}", "downloaded.html", {"export": export}, download)
 
     return visit.start("Writing the upload sheet", f"/runs/{run}", work)

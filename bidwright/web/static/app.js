@@ -61,6 +61,10 @@ addEventListener("submit", (event) => {
     }, 50);
   }
 });
+addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-all]")) return;
+  for (const box of target.closest("[data-choices]").querySelectorAll("[name=include]")) box.checked = target.checked;
+});
 addEventListener("pageshow", () => {
   for (const form of document.querySelectorAll("form[aria-busy]")) form.ariaBusy = null;
 });
