@@ -27,13 +27,15 @@ def seconds(folder: Path, *arguments: object, repeats: int, fresh_store: bool = 
             (folder / "store.db").unlink(missing_ok=True)
         environment = os.environ | {"BIDWRIGHT_DB": f"sqlite:///{folder / 'store.db'}"}
         started = perf_counter()
-        subprocess.run(
+        finished = subprocess.run(
             [_PROGRAM, *map(str, arguments)],
             cwd=folder,
             env=environment,
             stdout=subprocess.DEVNULL,
-            check=True,
+            check=False,
         )
+        # An undo that a limit stops in part is still an undo.
+        assert finished.returncode in (0, 4), arguments
         times.append(perf_counter() - started)
     return median(times)
 
@@ -45,7 +47,8 @@ def time_account(name: str, folder: Path, files: list[Path], repeats: int) -> No
     run = ("run", *files, "--goals", "goals.yaml", "--marketplace", "US", "--out", "upload.xlsx", *today)
     timings = {"run": seconds(folder, *run, repeats=repeats, fresh_store=True)}
     target = Bidwright(f"sqlite:///{folder / 'store.db'}").changes().changes[0].target_id
-    for command in [("audit",), ("explain", target), ("check", "upload.xlsx", *today)]:
+    commands = [("audit",), ("explain", target), ("check", "upload.xlsx", *today), ("follow-up", *today)]
+    for command in [*commands, ("undo", 1, *today)]:
         timings[command[0]] = seconds(folder, *command, repeats=repeats)
     print(
         f"{name}, {sheet.rows:,} targets: "
@@ -68,12 +71,14 @@ def main() -> None:
             time_account("given sheet", Path(folder), [sheet.resolve()], options.repeats)
     for copies in options.copies:
         with TemporaryDirectory() as folder:
-            account = sample_account(date(2026, 6, 30), copies=copies, seed=copies)
+            account = sample_account(date(2026, 6, 30), copies=copies, seed=copies, whole=True)
             files = account.write(Path(folder))
             time_account("generated sheet", Path(folder), files[:1], options.repeats)
             time_account(
-                f"with {len(account.report.rows):,} daily rows", Path(folder), files, options.repeats
+                f"with {len(account.report.rows):,} daily rows", Path(folder), files[:3], options.repeats
             )
+            terms = f"with placements and {len(account.breakdowns[1].rows):,} search terms"
+            time_account(terms, Path(folder), [files[0], *files[2:]], options.repeats)
 
 
 if __name__ == "__main__":

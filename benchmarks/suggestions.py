@@ -77,7 +77,7 @@ if __name__ == "__main__":
     parser.add_argument("table", choices=["settings", "negation"])
     parser.add_argument("kinds", nargs="*", default=["placements", "budgets"], help="for settings")
     parser.add_argument("--seed", type=int, default=5000, help="the first; those under 1000 are for tuning")
-    parser.add_argument("--seeds", type=int, default=4, help="for each market and goal")
+    parser.add_argument("--seeds", type=int, default=3, help="for each market and goal")
     options = parser.parse_args()
     torch.set_num_threads(1)
     if options.table == "settings":

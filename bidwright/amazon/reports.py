@@ -47,6 +47,15 @@ def read_report(
     table = with_hours(table, market) if kind == HourlyReport.kind else table
     detail = _detail(table, kind, notes)
     rows = report_rows(table, market.currency, days_of_rows(table, period), detail)
+    nameless = rows.select(
+        pl.all_horizontal(pl.col("campaign", "campaign_id", "target_id").is_null())
+    ).to_series()
+    table.refuse(
+        "campaign",
+        nameless & (kind in records.BREAKDOWNS),
+        "{} leaves this row's campaign unknown.",
+        AGAIN_WITH_IT,
+    )
     start, end = rows.select(pl.col("start").min(), pl.col("end").max()).row(0)
     facts = {"start": start, "end": end, "attribution_days": headers.attribution_days(table.headers["sales"])}
     if kind == HourlyReport.kind:

@@ -155,7 +155,7 @@ class Table:
         )
 
         values: dict[str, float | None] = dict.fromkeys(unusual)
-        mark_shown = cache(lambda: self._mark_in([field]) or self._mark_in(_NUMERIC))
+        mark_shown = cache(lambda: self._mark_in([field]) or self._mark_in([field, *_NUMERIC]))
         has_bare_integers = cache(lambda: self.file[field].str.contains(r"^\d+$").any())
         for cell, number in odd.items():
             readings = [value for value in (number.with_point, number.with_comma) if value is not None]

@@ -170,7 +170,8 @@ def _negations(plan: Plan, terms: pl.DataFrame) -> Offers:
     reasons = [
         f"{_evidence(term)} for {money(term['spend'])}; it converts at about "
         f"{percent(term['rate'])} and needs "
-        f"{percent(min(term['even'], 1))}, so it is {min(1 - term['earning'], 0.99):.0%} likely to lose money"
+        f"{percent(min(term['even'], 1))}, so it is "
+        f"{min(1 - term['earning'], 0.99):.0%} likely to cost more than it is worth"
         for term in chosen.iter_rows(named=True)
     ]
     summary = chosen.with_columns(
