@@ -100,9 +100,7 @@ class BulkSheet:
     @cached_property
     def lists_idle_items(self) -> bool:
         """Whether it was downloaded with items that had no impressions, such as new ones and negatives."""
-        return bool((self.targets["impressions"] == 0).any()) or bool(
-            self.negatives is not None and len(self.negatives)
-        )
+        return bool((self.targets["impressions"] == 0).any())
 
     @cached_property
     def metrics_digest(self) -> str:

@@ -44,6 +44,14 @@ def reverse(followed: pl.DataFrame, newest: BulkSheet) -> tuple[pl.DataFrame, pl
         .select(*KEY, "campaign", "strategy", "portfolio_id", "start", "end")
     )
     rows = pl.concat([updates, pauses]).select(SHEET_ROWS.names()).update(today, on=KEY, include_nulls=True)
+    # So does an adjustment's row, with the strategy.
+    rows = rows.update(
+        rows.filter(entity="placement")
+        .select(*KEY, "campaign_id")
+        .join(newest.campaigns, on="campaign_id")
+        .select(*KEY, "strategy"),
+        on=KEY,
+    )
     left = followed.filter(
         outcome.is_in(["edited_by_hand", "replaced"])
         | (created & (pl.col("state") == "enabled") & outcome.is_in(["pending", "unseen"]))

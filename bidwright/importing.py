@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +106,7 @@ def import_files(space: Workspace, files: Sequence[Recognised], period: Period |
             accounts.add_record(space.connection, space.stored, record, path.name, advertiser)
             known.append(replace(record, sequence=space.last_import()))
         notes += about_sheet(record, space.market) if isinstance(record, BulkSheet) else []
-        imported.append(_describe(record, space.today, file=path.name, new=new, notes=notes))
+        imported.append(_describe(record, file=path.name, new=new, notes=notes))
     return imported
 
 
@@ -169,7 +168,7 @@ def _refuse_strangers(
         )
 
 
-def _describe(record: Record, today: date, **known: Any) -> ImportedFile:
+def _describe(record: Record, **known: Any) -> ImportedFile:
     known["kind"] = record.kind
     assert not isinstance(record, Amendment)  # No file holds one.
     if isinstance(record, Catalog | UploadErrors):
@@ -181,6 +180,4 @@ def _describe(record: Record, today: date, **known: Any) -> ImportedFile:
         for name in ("clicks", "spend", "sales", "orders")
         if name in rows.columns and rows[name].count()
     }
-    return ImportedFile(
-        **known, rows=len(rows), start=record.start or today, end=record.end or today, **totals
-    )
+    return ImportedFile(**known, rows=len(rows), start=record.start, end=record.end, **totals)

@@ -34,7 +34,7 @@ def about_sheet(sheet: BulkSheet, market: Marketplace) -> list[str]:
             f"The sheet is partial: Amazon failed to fetch Sponsored Products rows ({kinds}). Only bids "
             "that break a hard limit are changed. Download it again."
         )
-    if not (sheet.targets["impressions"] == 0).any():
+    if not sheet.lists_idle_items:
         notes.append(
             "Amazon leaves out targets without impressions unless asked, and this sheet has none. To "
             "manage them too, tick “Campaign items with zero impressions” when downloading."

@@ -147,4 +147,4 @@ def file_facts(file: ImportedFile, market: Marketplace) -> str:
     ]
     if not any(totals):
         return count(file.rows, "product" if file.kind == "catalog" else "row")
-    return ", ".join([f"{file.start} to {file.end}", *filter(None, totals)])
+    return ", ".join(filter(None, [f"{file.start} to {file.end}" if file.start else None, *totals]))

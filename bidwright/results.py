@@ -24,14 +24,17 @@ class AccountResult(Result):
 
 
 class ImportedFile(Result):
-    """Totals are None for a catalog. A bulk sheet's are over its targets."""
+    """Totals are None for a catalog.
+
+    A bulk sheet's are over its targets. A Business Report may lack dates.
+    """
 
     file: str
     kind: str
     new: bool
     rows: int
-    start: date
-    end: date
+    start: date | None
+    end: date | None
     clicks: int | None = None
     spend: Rounded | None = None
     sales: Rounded | None = None

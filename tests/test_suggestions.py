@@ -182,7 +182,9 @@ def created(shop, entity):
 
 
 def test_terms_are_negated_and_harvested_by_their_posterior_and_never_a_brand_term(shop):
-    report = with_terms(shop)
+    report = with_terms(
+        shop, keywords=[FAIR, FAIR.but(id="9", text="tolvane", campaign="Brand", clicks=310, orders=31)]
+    )
     assert (created(shop, "Negative Keyword"), created(shop, "Keyword")) == (["free mug"], ["red mug"])
     (negative,), (keyword,) = (rows_of(shop, entity, "Create") for entity in ("Negative Keyword", "Keyword"))
     assert (negative["Ad Group ID"], negative["Match Type"]) == (id_of("Wide", "mugs"), "negativeExact")

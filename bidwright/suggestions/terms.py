@@ -92,11 +92,12 @@ def _by_ad_group(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
     days = (pl.col("end").max() - pl.col("start").min()).dt.total_days() + 1
     terms = (
         rows.with_columns(days=days.over("campaign_id"))
+        .sort("clicks", "row")
         .group_by("ad_group_id", term=folded(pl.col("detail")))
         .agg(
             pl.col("clicks", "orders").sum(),
             pl.col("days").first(),
-            pl.col("row").sort_by("clicks", "row").last(),
+            pl.col("row").last(),
             arrived=(pl.col("clicks") * pl.col("arrived")).sum().round(6),
             spend=pl.col("spend").sum() / MICROS,
         )
@@ -204,14 +205,22 @@ def _largest(plan: Plan, terms: pl.DataFrame, entity: str, by: str) -> pl.DataFr
 
 
 def _homes(plan: Plan) -> pl.DataFrame:
-    """For each product, the running manual ad group that best suits a keyword, and a product target."""
+    """For each product, the running manual ad group that best suits a keyword, and a product target.
+
+    One that mostly defends the brand is no home for other words.
+    """
     targets = plan.account.targets.filter(plan.running & plan.account.listed, pl.col("match_type") != "auto")
     of_products = (pl.col("match_type") == "product") & ~pl.col("text").str.starts_with("keyword-group")
     groups = targets.group_by("campaign_id", "ad_group_id", "campaign", "ad_group", "product", "uplift").agg(
-        pl.col("clicks").sum(), for_asins=of_products.any(), exact=(pl.col("match_type") == "exact").mean()
+        pl.col("clicks").sum(),
+        for_asins=of_products.any(),
+        exact=(pl.col("match_type") == "exact").mean(),
+        own=is_own(plan, pl.col("text")).mean(),
     )
     return (
-        groups.sort("exact", "clicks", "ad_group_id")
+        groups.filter(pl.col("own") < 0.5)
+        .drop("own")
+        .sort("exact", "clicks", "ad_group_id")
         .unique(["product", "for_asins"], keep="last")
         .drop("exact", "clicks")
     )
