@@ -5,7 +5,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
@@ -67,7 +67,7 @@ def evaluate(
         store, copy = Path(scratch) / "store.db", Path(scratch) / "case.db"
         if today is None:
             imported = Bidwright(f"sqlite:///{copy}").import_files(*files[:1], marketplace=marketplace)
-            today = date.fromordinal(imported.files[0].end.toordinal() + 1)
+            today = (imported.files[0].end or date.min) + timedelta(1)
         bidwright = Bidwright(f"sqlite:///{store}", today=today)
         identity = bidwright.import_files(*files, marketplace=marketplace).model_dump(exclude={"files"})
         if (folder / "goals.yaml").exists():

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 # A title names the thing first, and after one of these goes on to its uses, sizes and colours.
@@ -53,11 +53,16 @@ def harvest_campaign(product: str, terms: Sequence[str]) -> DraftCampaign:
     return DraftCampaign(name, "manual", (DraftGroup(name, "exact", tuple(terms)),))
 
 
-def draft_campaigns(product: str, title: str | None, brands: Sequence[str]) -> list[DraftCampaign]:
-    """An auto campaign to find terms and, if the title gives keywords, a manual one to harvest into."""
+def draft_campaigns(
+    product: str, title: str | None, brands: Sequence[str], taken: Collection[str]
+) -> list[DraftCampaign]:
+    """An auto campaign to find terms and, if the title gives keywords, a manual one to harvest into.
+
+    Keywords that are `taken` are left out, so that sizes of one product do not bid against each other.
+    """
     name = _name(product)
     drafts = [DraftCampaign(f"{name} auto", "auto", (DraftGroup(f"{name} auto", "auto"),))]
-    if keywords := title_keywords(title or "", brands):
+    if keywords := [each for each in title_keywords(title or "", brands) if each not in taken]:
         groups = (
             DraftGroup(f"{name} exact", "exact", tuple(keywords)),
             DraftGroup(f"{name} phrase", "phrase", tuple(keywords[:1])),

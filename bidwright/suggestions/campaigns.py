@@ -8,7 +8,7 @@ import polars as pl
 
 from ad_account.columns import divide, folded
 from ad_account.marketplaces import MICROS
-from ad_account.records import ProductReport
+from ad_account.records import SALES_ROWS, ProductReport
 from ad_account.sheet_rows import sheet_rows
 from ad_account.wording import count, listing, percent
 from bidwright.suggestions.new_bids import within_limits
@@ -38,15 +38,24 @@ def unadvertised(plan: Plan) -> pl.DataFrame:
         .implode()
     )
     key = "sku" if _by_sku(plan) else "asin"
+    # A Business Report without dates gives no units a day, but still tells what sells.
+    sold = pl.concat([pl.DataFrame(schema=SALES_ROWS), *(report.rows for report in account.sales[-1:])])
     return (
-        account.products.filter(
+        account.products.join(sold.group_by("asin").agg(pl.col("sales").sum()), on="asin", how="left")
+        .filter(
             ~pl.any_horizontal(folded(pl.col("sku", "asin")).is_in(seen).fill_null(False)),
             pl.col(key).is_not_null(),
             pl.col("price") > 0,
             (pl.col("stock") > 0).fill_null(True),
         )
         .with_columns(name=key)
-        .sort(pl.col("units_per_day") * pl.col("price"), "name", descending=[True, False], nulls_last=True)
+        .sort(
+            pl.col("units_per_day") * pl.col("price"),
+            "sales",
+            "name",
+            descending=[True, True, False],
+            nulls_last=True,
+        )
         .filter(pl.coalesce("asin", "sku").is_first_distinct())
     )
 
@@ -63,9 +72,10 @@ def offer_campaigns(plan: Plan, controller: Controller, proposal: Proposal) -> O
     worth = divide(proposal.click_value, beliefs["conversion"] * beliefs["order_value"], acos)
     worth = np.where(worth_of(plan).has_objective & np.isfinite(worth), worth, acos)
     brands = [*plan.brand_terms, *account.products["brand"].drop_nulls().unique().sort()]
-    offers = []
+    offers, taken = [], set[str]()
     for product in products.head(_MOST_PRODUCTS + len(account.created_unseen)).iter_rows(named=True):
-        drafts = draft_campaigns(product["name"], product["title"], brands)
+        drafts = draft_campaigns(product["name"], product["title"], brands, taken)
+        taken |= {text for draft in drafts for group in draft.ad_groups for text in group.keywords}
         if not account.created_unseen.is_in([draft.name for draft in drafts]).any():
             alike = account.among(
                 "ad_group_id",

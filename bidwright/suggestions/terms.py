@@ -21,7 +21,8 @@ from intents.worth import worth_of
 
 # How sure the posterior must be that a term loses money, or earns it.
 _SURE_TO_NEGATE, _SURE_TO_HARVEST = 0.55, 0.8
-# A negative is for good, so its term must also convert at under this share of its neighbours' rate.
+# A negative is for good, so its term must also convert at under this share of its neighbours' rate,
+# and its own orders must fall as far short of breaking even.
 _CLEARLY_WORSE = 0.7
 # Whatever its words suggest, a term is given this many clicks, and this share of what an order is worth.
 _FEWEST_CLICKS, _LEAST_TRIAL, _FEWEST_ORDERS = 8, 0.5, 3
@@ -160,6 +161,7 @@ def _negations(plan: Plan, terms: pl.DataFrame) -> Offers:
         fitting,
         pl.col("losing") >= _SURE_TO_NEGATE,
         pl.col("clicks") >= _FEWEST_CLICKS,
+        pl.col("orders") < _CLEARLY_WORSE * pl.col("even") * pl.col("arrived"),
         pl.col("spend") >= _LEAST_TRIAL * pl.col("order_worth"),
         loss > 0,
     )
@@ -228,7 +230,10 @@ def _homes(plan: Plan) -> pl.DataFrame:
 
 def _harvests(plan: Plan, terms: pl.DataFrame) -> Offers:
     earning = terms.filter(
-        pl.col("earning") >= _SURE_TO_HARVEST, pl.col("orders") >= _FEWEST_ORDERS, ~is_own(plan, _TERM)
+        pl.col("earning") >= _SURE_TO_HARVEST,
+        pl.col("orders") >= _FEWEST_ORDERS,
+        pl.col("clicks") >= _FEWEST_ORDERS,
+        ~is_own(plan, _TERM),
     )
     # Whatever sells the same product on the same words already would only be bid against.
     ads = plan.account.ads.select("ad_group_id", product=pl.coalesce("sku", "asin"))
