@@ -1,7 +1,7 @@
 """One account as it stands now, folded together from every record imported."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -162,7 +162,7 @@ def _switched(frame: pl.DataFrame, key: str, entity: str, switches: pl.DataFrame
 def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.DataFrame) -> Account:
     """Fold records into the account they describe. The order they were imported in does not matter."""
     sheets = sorted(
-        (record for record in records if isinstance(record, BulkSheet)),
+        _each_download_once([record for record in records if isinstance(record, BulkSheet)]),
         key=lambda sheet: (sheet.downloaded, sheet.end, sheet.sequence),
     )
     if not sheets:
@@ -209,6 +209,25 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
         sales=tuple(sales),
         left_out=next((record.left_out for record in reversed(records) if isinstance(record, Amendment)), ()),
     )
+
+
+def _each_download_once(sheets: Sequence[BulkSheet]) -> list[BulkSheet]:
+    """A sheet that 0.2 stored, imported again for its search terms, is no later sight of the bids."""
+    kept: list[BulkSheet] = []
+    for sheet in sheets:
+        twins = (
+            place
+            for place, old in enumerate(kept)
+            if old.placements is None
+            and sheet.placements is not None
+            and (old.downloaded, old.start) == (sheet.downloaded, sheet.start)
+            and old.targets.equals(sheet.targets)
+        )
+        if (place := next(twins, None)) is None:
+            kept.append(sheet)
+        else:
+            kept[place] = replace(sheet, sequence=kept[place].sequence)
+    return kept
 
 
 def _attribution_days(records: Sequence[Record], sheet: BulkSheet) -> int:

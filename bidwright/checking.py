@@ -46,16 +46,21 @@ def check_updates(plan: Plan, controller: Controller, stated_rows: pl.DataFrame)
 
     states = rows.filter(pl.col("state").is_not_null()).select("entity", "id", "state")
     gate, what_if = Gate(plan, states), WhatIf(plan, controller)
-    proposed = controller.outlook(bids, gate.plan.running)
+    # Bids are judged under the sheet's own settings, and a campaign's settings together with its bids.
+    settings = what_if.settings_in(others)
     judgement = gate.judge(
         bids,
         stated.is_not_null().to_numpy(),
-        proposed,
-        controller.outlook(gate.fallback, gate.fallback_running),
+        what_if.outlook(bids, settings, gate.plan.running),
+        what_if.outlook(gate.fallback, settings, gate.fallback_running),
     )
-    settings = what_if.settings_in(others)
+    reset = account.among(
+        "campaign_id", others.filter(pl.col("entity").is_in(["placement", "campaign"]))["campaign_id"]
+    )
     effect = Effect(
-        *(what_if.outlook(judgement.bids, each, gate.plan.running) for each in (what_if.present, settings))
+        what_if.outlook(np.where(reset, gate.fallback, judgement.bids), what_if.present, gate.plan.running),
+        what_if.outlook(judgement.bids, settings, gate.plan.running),
+        as_one=True,
     )
     on_others = judge_others(gate, judgement.bids, others, effect).join(
         row_verdicts, on=["filter", "target_id"], how="anti"

@@ -23,10 +23,14 @@ _SETTING = pl.col("entity").is_in(["placement", "campaign"])
 
 @dataclass(frozen=True)
 class Effect:
-    """The account's outlook with the sheet's bids alone, and with its campaigns' settings too."""
+    """The account's outlook without the campaigns' new settings and the bids that go with them, and with.
+
+    Unless they are uploaded `as_one`, what one campaign frees is not counted for another.
+    """
 
     before: Outlook
     after: Outlook
+    as_one: bool = False
 
 
 def judge_others(gate: Gate, bids: Integers, rows: pl.DataFrame, effect: Effect) -> pl.DataFrame:
@@ -72,10 +76,7 @@ def added_usage(plan: Plan, pools: Sequence[Pool], effect: Effect) -> Floats:
 def _over_the_totals(
     plan: Plan, pools: Sequence[Pool], rows: pl.DataFrame, effect: Effect
 ) -> Iterator[Breach]:
-    """Reject the campaigns that add most to a failing total for least, until the rest fit.
-
-    What one campaign frees is not counted for another, since any row may be struck out or fail.
-    """
+    """Reject the campaigns that add most to a failing total for least, until the rest fit."""
     campaigns, money = plan.account.campaigns, plan.account.marketplace.money
     places = campaigns.places(rows["campaign_id"]).to_numpy()
     standing, sales = (
@@ -85,7 +86,8 @@ def _over_the_totals(
     for pool, added in zip(pools, added_usage(plan, pools, effect), strict=True):
         adding = np.flatnonzero(standing & (added > 1e-9))
         adding = adding[np.argsort(-divide(sales, added)[adding], kind="stable")]
-        excess = pool.excess(effect.before) + added[adding].cumsum()
+        freed = added[standing & (added < 0)].sum() * effect.as_one
+        excess = pool.excess(effect.before) + freed + added[adding].cumsum()
         if (over := adding[excess > 0]).size:
             standing[over], rule = False, Rule(pool.reach.goal.kind)
             detail = f"with these changes, forecast spend is {money(excess[-1])} a day over {rule.meaning}"

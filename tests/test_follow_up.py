@@ -1,8 +1,15 @@
 """What became of a run: its rows, Amazon's errors, its forecast, undoing it, and amending the history."""
 
+from dataclasses import replace
+
+import polars as pl
 import pytest
 
+from ad_account.account import assemble
+from ad_account.marketplaces import MARKETPLACES
+from ad_account.records import EXPORTS
 from bidwright import Refusal
+from bidwright.amazon.recognise import recognise
 from tests.shop import (
     END,
     FAIR,
@@ -201,3 +208,10 @@ def test_days_are_left_out_and_restored_and_a_sheets_totals_are_said_to_blur_the
     for days, message in [(f"2026-02-01:{END}", "no day to learn from"), ("soon", "not a day")]:
         with pytest.raises(Refusal, match=message):
             api.leave_out(days)
+
+
+def test_a_sheet_stored_without_its_terms_and_imported_again_is_one_download(shop):
+    sheet, _ = recognise(shop.sheet()).read(MARKETPLACES["US"], None, NEXT_WEEK)
+    records = [replace(sheet, placements=None, search_terms=None, sequence=1), replace(sheet, sequence=5)]
+    (kept,) = assemble(MARKETPLACES["US"], records, pl.DataFrame(schema=EXPORTS)).sheets
+    assert (kept.sequence, kept.search_terms is None) == (1, False)

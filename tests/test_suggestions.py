@@ -415,7 +415,4 @@ def test_whatever_the_goals_a_sheet_with_every_suggestion_keeps_the_hard_limits(
         assert bid * (100 + max(now.values())) / 100 <= Decimal(str(limit.get("max_cpc", 1000)))
     if "protect" in kinds and not kinds & {"bid_limits", "stock_guard"}:
         assert min(moves) >= 1
-    assert all(
-        each.filter in ("efficiency", "cpa", "budget", "liquidate")
-        for each in shop.api().check(report.upload).rejections
-    )
+    assert passes_check(shop, report)

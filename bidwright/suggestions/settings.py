@@ -5,7 +5,7 @@ bids have left. So any of them can be uploaded without the others.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,9 +14,9 @@ import torch
 from ad_account.account import total
 from ad_account.columns import Floats, Integers, Mask
 from ad_account.marketplaces import MICROS
-from ad_account.sheet_rows import HIGHEST_PERCENT, PLACEMENT_NAMES, PLACEMENTS
-from ad_account.wording import count, listing
+from ad_account.sheet_rows import HIGHEST_PERCENT
 from bidwright.suggestions.offers import MOST_OF_A_KIND, Offers, together
+from bidwright.suggestions.settings_offers import OfferWriter, Option
 from bidwright.suggestions.what_if import Settings, WhatIf
 from controller.front import Proposal
 from controller.placements import toward_balance
@@ -45,19 +45,6 @@ _ON_EFFECTIVE_BIDS = {
     Rule.STEP_LIMIT,
     Rule.BID_LIMITS,
 }
-
-
-@dataclass(frozen=True)
-class _Option:
-    """One way to set every campaign. `gain` is (campaign,), -inf where it may not be, and `usage` by pool."""
-
-    kind: str
-    settings: Settings
-    bids: Integers
-    gain: Floats
-    usage: Floats
-    spend: Floats
-    sales: Floats
 
 
 class _Chooser:
@@ -96,16 +83,17 @@ class _Chooser:
             option.settings.budgets[place] - self._what_if.present.budgets[place]
             for place, option in raised.items()
         )
+        writer = OfferWriter(self._plan, self._what_if, self._bids, self._use)
         return together(
             [
                 *(
-                    self._offer(place, option)
+                    writer.offer(place, option)
                     for place, option in [*chosen.items(), *self._lenders(needed, chosen)]
                 )
             ]
         )
 
-    def _budget_options(self) -> Iterator[_Option]:
+    def _budget_options(self) -> Iterator[Option]:
         present = self._what_if.present
         # A budget that binds today still does where the run has cut bids to live within it.
         today = self._what_if.outlook(self._plan.account.bids, present)
@@ -120,7 +108,7 @@ class _Chooser:
             for level in _BUDGET_LEVELS:
                 yield self._option("budgets", settings, np.full(len(binding), level), binding)
 
-    def _placement_options(self) -> Iterator[_Option]:
+    def _placement_options(self) -> Iterator[Option]:
         present, table = self._what_if.present, self._campaigns.table
         shown = (
             table["campaign_id"]
@@ -155,7 +143,7 @@ class _Chooser:
                     "placements", replace(present, percents=percents), scale.numpy() * level, moved
                 )
 
-    def _option(self, kind: str, settings: Settings, scale: Floats, allowed: Mask) -> _Option:
+    def _option(self, kind: str, settings: Settings, scale: Floats, allowed: Mask) -> Option:
         campaigns, tick, owner, running = (
             self._campaigns,
             self._market.tick,
@@ -171,7 +159,7 @@ class _Chooser:
         bids = np.where(running & allowed[owner], wanted, self._bids).astype(np.int64)
         return self._valued(kind, settings, bids, allowed)
 
-    def _valued(self, kind: str, settings: Settings, bids: Integers, allowed: Mask) -> _Option:
+    def _valued(self, kind: str, settings: Settings, bids: Integers, allowed: Mask) -> Option:
         campaigns, pools, after = self._campaigns, self._gate.pools, self._what_if.outlook(bids, settings)
         usage = added_usage(self._plan, pools, Effect(self._before, after))
         spend, sales, orders = (
@@ -183,9 +171,9 @@ class _Chooser:
             usage.shape
         )
         gain = np.where(allowed, (value - self._prices @ usage) / dearness, -np.inf)
-        return _Option(kind, settings, bids, gain, usage, campaigns.sum(spend), campaigns.sum(sales))
+        return Option(kind, settings, bids, gain, usage, campaigns.sum(spend), campaigns.sum(sales))
 
-    def _choose(self, options: list[_Option]) -> Iterator[tuple[int, _Option]]:
+    def _choose(self, options: list[Option]) -> Iterator[tuple[int, Option]]:
         """Each campaign's best option that fits the room left, with the largest gains choosing first."""
         before, gains = self._before, np.array([option.gain for option in options])
         room = np.array(
@@ -214,7 +202,7 @@ class _Chooser:
                 room = room - option.usage[:, place].clip(0)
                 yield int(place), option
 
-    def _lenders(self, needed: float, taken: dict[int, _Option]) -> Iterator[tuple[int, _Option]]:
+    def _lenders(self, needed: float, taken: dict[int, Option]) -> Iterator[tuple[int, Option]]:
         """Take what the raises add from the budgets that lie most idle, so that their sum need not grow."""
         if needed <= 0:
             return
@@ -238,97 +226,6 @@ class _Chooser:
         )
         yield from (
             (int(place), option) for place in order if lent[place] and (option.usage[:, place] <= 1e-9).all()
-        )
-
-    def _offer(self, place: int, option: _Option) -> Offers:
-        present, money = self._what_if.present, self._market.money
-        campaign = self._campaigns.table[place]
-        moved = (self._campaigns.of_target == place) & (option.bids != self._bids)
-        bids = (
-            self._plan.account.targets.with_columns(value=option.bids)
-            .filter(moved)
-            .select(
-                "campaign_id",
-                "ad_group_id",
-                "text",
-                "match_type",
-                "value",
-                entity=pl.lit("target"),
-                id="target_id",
-                old_state="state",
-                old_value="bid",
-            )
-        )
-        if option.kind == "budgets":
-            old, new = present.budgets[place], option.settings.budgets[place]
-            own = campaign.select(
-                "campaign_id",
-                "campaign",
-                "strategy",
-                "portfolio_id",
-                "start",
-                "end",
-                entity=pl.lit("campaign"),
-                id="campaign_id",
-                old_state="campaign_state",
-                old_value=int(old),
-                value=int(new),
-            )
-            change = f"Daily budget {money(old / MICROS)} → {money(new / MICROS)}"
-            use = f"it is forecast to spend {self._use[place]:.0%} of its budget"
-            reason = (
-                f"{use}, and runs out on busy days while its clicks are worth more than they cost"
-                if new > old
-                else f"{use}; the rest is better used where a budget runs out"
-            )
-        else:
-            steps = [
-                (name, int(old), int(new))
-                for name, old, new in zip(
-                    PLACEMENTS, present.percents[place], option.settings.percents[place], strict=True
-                )
-                if old != new
-            ]
-            own = pl.DataFrame(steps, ["text", "old_value", "value"], orient="row").join(
-                campaign.select("campaign_id", "campaign", "strategy", entity=pl.lit("placement")),
-                how="cross",
-            )
-            change = listing(
-                f"{PLACEMENT_NAMES[name]} {old}% → {new}%" for name, old, new in steps
-            ).capitalize()
-            reason = self._about_placements(place)
-        if len(bids):
-            mean = float(np.mean(option.bids[moved] / self._bids[moved])) - 1
-            change += f", with {count(len(bids), 'bid')} {mean:+.0%}"
-        key, names = f"{option.kind}/{place}", campaign.select("campaign_id", "campaign")
-        summary = names.with_columns(
-            key=pl.lit(key),
-            kind=pl.lit(option.kind),
-            change=pl.lit(change),
-            reason=pl.lit(reason),
-            spend=option.spend[place],
-            sales=option.sales[place],
-        )
-        rows = pl.concat([own, bids], how="diagonal_relaxed").with_columns(
-            key=pl.lit(key), operation=pl.lit("update")
-        )
-        return Offers(summary, rows)
-
-    def _about_placements(self, place: int) -> str:
-        believed, seen = self._what_if.placements, self._what_if.seen
-        cost = (believed.cost[place] / believed.conversion[place]).numpy()
-        cheap, dear = int(cost.argmin()), int(cost.argmax())
-
-        def evidence(placement: int) -> str:
-            orders, clicks = (int(seen[name][place, placement]) for name in ("orders", "clicks"))
-            return (
-                f"{PLACEMENT_NAMES[PLACEMENTS[placement]]} "
-                f"({count(orders, 'order')} in {count(clicks, 'click')})"
-            )
-
-        return (
-            f"an order is believed to cost {1 - cost[cheap] / cost[dear]:.0%} less from "
-            f"{evidence(cheap)} than from {evidence(dear)}"
         )
 
 
