@@ -15,6 +15,7 @@ from controller.guide.ticks import TICKS, Day, Sight
 History = Sequence[ArrayLike]
 _EXPOSURE_BY_SLOT = np.array([0, *THREE_SLOTS])
 _WINS_TO_TELL_THE_RULES = 20
+_LOWEST_PRICE = 0.3
 
 
 def _one(value: float) -> Tensor:
@@ -92,7 +93,8 @@ class AuctionNetBidder:
             np.nan_to_num(values.reshape(-1, 2)[:, 0]),
             results.reshape(-1, 3)[:, 1].astype(np.int64),
         )
-        price = _one(prices.mean()) if len(prices) else None
+        # With under four bidders left the cost reported is the reserve, whatever those few bid.
+        price = _one(max(prices.mean(), _LOWEST_PRICE * self.cpa * values.mean())) if len(prices) else None
         pacer.observe(price, _one(self._left - self.remaining_budget), _one(values @ _EXPOSURE_BY_SLOT[slot]))
         # The offline replay has no slots: it reports every win as the first.
         self._wins += np.bincount(slot, minlength=len(self._wins))

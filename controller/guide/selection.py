@@ -15,8 +15,6 @@ CANDIDATES = ("blueprint", "explorer", "safeguard")
 _MARGIN = 0.01
 # and may take no limit further than this beyond where the blueprint would.
 _TOLERANCE = 0.002
-# The critics must expect at least this much of it.
-_LEAST_GAIN = 0.0
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,11 @@ def select(
     actions = actions.nan_to_num().clamp(-LARGEST_ACTION, LARGEST_ACTION)
     allowed = admitted(course, actions) if gate else torch.ones_like(actions, dtype=torch.bool)
     if pacing == "guide":
-        merit = gains.nan_to_num(-1) - _LEAST_GAIN * gains.new_tensor([0, 1, 1])
+        merit = gains.nan_to_num(-1)
     else:
         coins = torch.randint(1, len(CANDIDATES), (len(gains),), generator=generator, device="cpu").to(
             gains.device
         )
         wanted = coins if pacing == "random" else torch.full_like(coins, CANDIDATES.index(pacing))
         merit = torch.nn.functional.one_hot(wanted, len(CANDIDATES)) + gains.new_tensor([0.5, 0, 0])
-    return Choice(
-        merit.masked_fill(~allowed, -torch.inf).argmax(dim=-1), actions, gains > _LEAST_GAIN, allowed
-    )
+    return Choice(merit.masked_fill(~allowed, -torch.inf).argmax(dim=-1), actions, gains > 0, allowed)

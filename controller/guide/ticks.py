@@ -23,7 +23,7 @@ _USUAL_OPPORTUNITIES, _USUAL_VALUE, _BLOCK = 500_000, 0.0005, 8
 _FIRST_PRICE = 2.0
 _PRICE_PERSISTENCE, _FIT_PERSISTENCE = 0.95, 0.9
 # Later blocks may be too poor to win an overshoot back, so their value counts this much less.
-_LATER_MARGIN = 0.04
+_LATER_MARGIN = 0.035
 # The share of its distance from the usual that the price keeps into later blocks.
 _NEXT_BLOCK_PRICE = 0.3
 _ODDS_OF_STEADY_VALUES = 0.02
