@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from ad_account.errors import Refusal
+from ad_account.limits import LARGEST_GOALS_FILE
 from bidwright import auditing, exporting, importing, results
 from bidwright.amazon.files import decode, read_bytes
 from bidwright.amazon.upload_sheet import read_updates
+from bidwright.batch.methods import BatchMethods
 from bidwright.follow_up.methods import FollowUpMethods
 from bidwright.goal_setting import Confirm, read_back_goals
 from bidwright.opened import File
@@ -41,7 +43,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
-class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
+class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
     """One account in one store. Arguments left out come from the environment, as for the command line.
 
     Methods that need the controller import it when called, since loading torch takes about a second.
@@ -146,7 +148,7 @@ class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
         recognised = importing.recognise_all(paths, self._settings.aliases)
         chat = None if goal is None else self._chat(confirm_goal is True)
         heard = chat.hear(goal or "") if chat else None
-        with ExitStack() as stack:
+        with self._claim(), ExitStack() as stack:
             # Entered first, so that the sheet appears only once the run is committed.
             upload = stack.enter_context(exporting.upload_file(Path(out), paths)) if out else None
             space = stack.enter_context(
@@ -207,12 +209,16 @@ class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
         since: date | None = None,
         until: date | None = None,
         csv: File | None = None,
+        rows: bool = True,
     ) -> AuditWithEdits:
-        """Rejections, held-back bids and edits: of one run, of those between two dates, or of the latest."""
+        """Rejections, held-back bids and edits: of one run, of those between two dates, or of the latest.
+
+        Without `rows` or `csv`, verdicts come only as `causes`, which is quicker.
+        """
         if run is None and not csv and not self.account_names():
             return AuditWithEdits()
         with self._workspace(write=False) as space:
-            found = auditing.audit(space, run, goal, filter, target, since, until)
+            found = auditing.audit(space, run, goal, filter, target, since, until, rows=rows or bool(csv))
         if csv:
             self._write_csv(csv, results.Verdict, auditing.every_row(found))
         return found
@@ -266,7 +272,11 @@ class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
         """Write a run's upload sheet, with its edits and any suggestions, unless goals or bids have
         changed.
         """
-        with exporting.upload_file(Path(out), []) as upload, self._workspace(write=True) as space:
+        with (
+            self._claim(),
+            exporting.upload_file(Path(out), []) as upload,
+            self._workspace(write=True) as space,
+        ):
             stored, goals = space.find_run(run, "run"), goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             exporting.require_fresh_data(space, plan.account)
@@ -338,7 +348,7 @@ class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
         stated = goals if isinstance(goals, GoalSet) else before.stated
         if path:
             with importing.reading(path):
-                stated = parse_goals(decode(read_bytes(path)))
+                stated = parse_goals(decode(read_bytes(path, LARGEST_GOALS_FILE)))
         if max_acos is not None:
             stated = stated.adding(_acos_goal(max_acos))
         in_force = before if stated == before.stated else before.replaced_by(stated, space.today)
@@ -359,7 +369,7 @@ class Bidwright(ReviewMethods, FollowUpMethods, TrainingMethods):
         self, path: File | None, kind: type[results.Result], rows: Sequence[results.Result]
     ) -> None:
         if path:
-            write_file(Path(path), auditing.as_csv(kind, rows), not_over=[self._database.path])
+            write_file(Path(path), auditing.as_csv(kind, rows), not_over=self._database.files)
 
 
 def _acos_goal(max_acos: str | float) -> Efficiency:

@@ -5,6 +5,7 @@ from datetime import date
 from io import BytesIO
 
 import polars as pl
+from pydantic import TypeAdapter
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
@@ -27,11 +28,14 @@ _MONEY = pl.col("spend").abs().fill_null(0)
 
 
 def _by_money(verdicts: pl.DataFrame) -> pl.DataFrame:
-    return verdicts.sort(_OUTCOME_ORDER, -_MONEY, maintain_order=True)
+    return verdicts.sort(_OUTCOME_ORDER, -_MONEY, maintain_order=True).with_columns(
+        pl.col(pl.Float64).round(6)
+    )
 
 
 def listed(verdicts: pl.DataFrame, outcome: str) -> list[Verdict]:
-    return [Verdict(**row) for row in _by_money(verdicts.filter(outcome=outcome)).iter_rows(named=True)]
+    # Through JSON, so that no row is handled in Python.
+    return TypeAdapter(list[Verdict]).validate_json(_by_money(verdicts.filter(outcome=outcome)).write_json())
 
 
 def causes_of(verdicts: pl.DataFrame) -> list[Cause]:
@@ -70,10 +74,13 @@ def runs_covered(
     )
 
 
-def verdicts_of(space: Workspace, run_ids: Sequence[int]) -> pl.DataFrame:
-    """The runs' own verdicts, and those on their edits."""
+def verdicts_of(space: Workspace, run_ids: Sequence[int], target_id: str | None = None) -> pl.DataFrame:
+    """The runs' own verdicts, perhaps of one target, and those on their edits."""
     return pl.concat(
-        [runs.load_verdicts(space.connection, run_ids), load_edit_verdicts(space.connection, run_ids)]
+        [
+            runs.load_verdicts(space.connection, run_ids, target_id),
+            load_edit_verdicts(space.connection, run_ids),
+        ]
     )
 
 
@@ -85,9 +92,18 @@ def audit(
     target: str | None,
     since: date | None,
     until: date | None,
+    *,
+    rows: bool,
 ) -> AuditWithEdits:
-    ids = [run.id for run in runs_covered(space, run_id, since, until)]
-    verdicts = verdicts_of(space, ids)
+    covered = runs_covered(space, run_id, since, until)
+    ids = [run.id for run in covered]
+    # A run's report already sums up its verdicts, of which there may be a great many.
+    summed_up = (
+        not (rows or rule or goal or target)
+        and len(ids) == 1
+        and load_edit_verdicts(space.connection, ids).is_empty()
+    )
+    verdicts = verdicts_of(space, [] if summed_up else ids, target if target and target.isdigit() else None)
 
     def mentions(text: str, *columns: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(*columns).str.to_lowercase().str.contains(text.lower(), literal=True))
@@ -115,10 +131,14 @@ def audit(
         for edit in ([] if rule or goal else listed_edits(space, ids))
         if not target or target == edit.target_id or target.lower() in edit.target.lower()
     ]
+    causes, verdicts = (
+        covered[0].report["causes"] if summed_up else causes_of(verdicts),
+        verdicts if rows else verdicts.clear(),
+    )
     return AuditWithEdits(
         **space.identity,
         runs=ids,
-        causes=causes_of(verdicts),
+        causes=causes,
         rejections=listed(verdicts, "rejected"),
         corrections=listed(verdicts, "corrected"),
         held_back=listed(verdicts, "held_back"),

@@ -21,6 +21,7 @@ from intents.readback import read_back
 if TYPE_CHECKING:
     from controller.front import Controller
 
+_EVEN_CUTS = (0.9, 0.8, 0.72, 0.65)
 # Asked whether to go on, when new goals come with cautions.
 Confirm = Callable[[GoalsReport], bool]
 
@@ -103,6 +104,11 @@ def _cost_of_pool(plan: Plan, pool: Pool, controller: "Controller") -> Iterator[
     if pool.excess(today) <= 0:
         return
     half, kept = total(today.sales, reach.targets) / 2, None
+    # Most goals are met by some even cut of all bids, which is far quicker to try than the best cuts.
+    for share in _EVEN_CUTS:
+        cut = controller.outlook(share * plan.account.bids, plan.running)
+        if pool.excess(cut) <= 0 and total(cut.sales, reach.targets) >= half:
+            return
     for outlook in controller.frontier():
         sales = total(outlook.sales, reach.targets)
         if sales >= half:

@@ -14,7 +14,7 @@ from bidwright.amazon.recognise import Recognised
 from bidwright.review.studies import Recent, Study
 from bidwright.review.views import TradeOff
 from bidwright.settings import load_settings
-from bidwright.workspace import Workspace, open_workspace
+from bidwright.workspace import Workspace, name_meant, open_workspace
 from storage.accounts import list_accounts
 from storage.database import Database
 
@@ -58,6 +58,14 @@ class OpenStore:
             return {account.id: account.name for account in list_accounts(connection)}
 
     @contextmanager
+    def _claim(self) -> Iterator[None]:
+        """Be the account's only run or export."""
+        with self._database.transaction(write=False) as connection:
+            name = name_meant(connection, self._account)
+        with self._database.claim(name):
+            yield
+
+    @contextmanager
     def _workspace(
         self, *, write: bool, marketplace: str | None = None, files: Sequence[Recognised] = ()
     ) -> Iterator[Workspace]:
@@ -65,7 +73,12 @@ class OpenStore:
         shown = next((file.marketplace for file in files if file.marketplace), None)
         with self._database.transaction(write=write) as connection:
             space = open_workspace(
-                connection, self._account, self._settings.today, stated or shown, create=bool(files)
+                connection,
+                self._account,
+                self._settings.today,
+                stated or shown,
+                create=bool(files),
+                write=write,
             )
             if stated and stated != space.market:
                 cause = f"Account “{space.stored.name}” is on Amazon {space.market.code}, not {stated.code}."

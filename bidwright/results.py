@@ -13,7 +13,7 @@ Status = Literal["met", "approaching", "unreachable"]
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True)
+    model_config = ConfigDict(frozen=True, from_attributes=True, defer_build=True)
 
 
 class AccountResult(Result):
@@ -136,11 +136,11 @@ class Verdict(Result):
     goal: str | None
     goal_number: int | None
     said: str | None
-    proposed: Rounded | None
-    limit: Rounded | None
-    written: Rounded | None
-    spend: Rounded | None
-    sales: Rounded | None
+    proposed: float | None
+    limit: float | None
+    written: float | None
+    spend: float | None
+    sales: float | None
     detail: str
 
 

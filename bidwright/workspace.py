@@ -12,7 +12,7 @@ from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import listing
 from intents.goals import Budget, GoalsInForce
 from intents.plan import period_start
-from storage import accounts, runs
+from storage import accounts, postgresql, runs
 from storage.accounts import DAYS_AHEAD, LOOK_BACK, StoredAccount
 from storage.runs import StoredRun
 
@@ -74,6 +74,12 @@ class Workspace:
         raise Refusal(f"This account has no run {run_id}.", f"`bidwright runs` lists them.{only_runs}")
 
 
+def name_meant(connection: Connection, name: str | None) -> str:
+    """An account that may not exist yet is locked by its name."""
+    known = [account.name for account in accounts.list_accounts(connection)] if name is None else []
+    return (name or "").strip() or (known or [DEFAULT_ACCOUNT])[0]
+
+
 def open_workspace(
     connection: Connection,
     name: str | None,
@@ -81,7 +87,10 @@ def open_workspace(
     market: Marketplace | None = None,
     *,
     create: bool = False,
+    write: bool = False,
 ) -> Workspace:
+    if write:
+        postgresql.lock(connection, f"account {name_meant(connection, name).casefold()}")
     known = accounts.list_accounts(connection)
     names = listing((account.name for account in known), most=10)
     if name is None and len(known) > 1:

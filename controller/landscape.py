@@ -46,8 +46,19 @@ class Landscape:
         """Expected clicks and spend a day at (target, bid) bids, for the targets in `rows`."""
         table, weight = shapes(bids.device), self.clicks_by_shape[rows]
         place = locate((bids / self.reference_bid[rows, None]).log())
-        clicks = read_off(weight @ table.volume.T, place)
-        spend = read_off(weight @ (table.volume * table.price(self.own_bid_share)).T, place)
+        curves = torch.stack([table.volume, table.volume * table.price(self.own_bid_share)])
+        if bids.shape[-1] == 1:
+            # One bid needs two knots of its curves, and not all of them.
+            knots = torch.cat([curves[:, :-1], curves[:, 1:]]).permute(1, 2, 0).contiguous()
+            ends = (
+                (weight.unsqueeze(1) @ knots.index_select(0, place[0].squeeze(-1)))
+                .squeeze(1)
+                .clamp(min=1e-30)
+                .log()
+            )
+            clicks, spend = ends[:, :2].lerp(ends[:, 2:], place[1]).exp().chunk(2, dim=-1)
+        else:
+            clicks, spend = (read_off(weight @ curve.T, place) for curve in curves)
         return clicks, torch.minimum(
             spend * self.price_level[rows, None], clicks * bids * self.max_uplift[rows, None]
         )

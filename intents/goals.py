@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ad_account.errors import Refusal
+from ad_account.limits import MOST_GOALS
 from intents.values import LOWER_CASE, ONE_OR_MORE, Amount, Fraction, Frozen, Names
 
 MatchType = Annotated[Literal["exact", "phrase", "broad", "auto", "product"], LOWER_CASE]
@@ -283,6 +285,11 @@ class GoalsInForce:
 
     def replaced_by(self, stated: GoalSet, today: date) -> "GoalsInForce":
         """A goal that stays keeps its date, so that a reloaded file does not forgive an overshoot."""
+        if len(stated.goals) > MOST_GOALS:
+            raise Refusal(
+                f"That makes {len(stated.goals):,} goals, and an account has at most {MOST_GOALS}.",
+                "Give goals that are alike one wider scope.",
+            )
         earlier = list(zip(self.stated.goals, self.set_on, strict=True))
         days = (next((day for old, day in earlier if old.same_as(goal)), today) for goal in stated.goals)
         return GoalsInForce(stated, tuple(days))

@@ -1,8 +1,9 @@
 """The goals file: YAML text to a `GoalSet`, with mistakes named by line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from itertools import count
 from typing import Any, get_args
 
 import yaml
@@ -10,11 +11,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ad_account.errors import Refusal
+from ad_account.limits import MOST_VALUES_IN_GOALS
 from intents.goals import Goal, GoalSet, Scope, Window
 
 _KINDS = {kind.model_fields["kind"].default: kind for kind in get_args(Goal)}
 _NOTHING = ("", "~", "null", "Null", "NULL")
-_DEEPEST = 12
+_DEEPEST, _TOO_DEEP = 12, "This nests too deeply, or refers to itself."
 _EXAMPLE = "`bidwright goals init` writes an example."
 
 
@@ -26,26 +28,32 @@ def parse_goals(text: str) -> GoalSet:
         remedy = "Indent with spaces, and put quotes round text that holds a colon or a bracket."
         cause = f"This is not valid YAML: {problem or 'it holds a character that text cannot'}."
         raise Refusal(cause, remedy, place=mark and f"line {mark.line + 1}") from error
+    except RecursionError:
+        raise Refusal(_TOO_DEEP, _EXAMPLE) from None
     if not isinstance(root, yaml.MappingNode):
         raise Refusal(
             "This file has no `goals:` list.", f"To remove every goal, write `goals: []`. {_EXAMPLE}"
         )
     try:
-        return GoalSet.model_validate(_plain(root, 0))
+        return GoalSet.model_validate(_plain(root, 0, count()))
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one, and the misspelling is the better clue.
         problem = min(invalid.errors(), key=lambda found: found["type"] != "extra_forbidden")
         raise describe_problem(problem).at(f"line {_line_of(root, problem['loc'])}") from invalid
 
 
-def _plain(node: yaml.Node, depth: int) -> Any:
+def _plain(node: yaml.Node, depth: int, seen: Iterator[int]) -> Any:
     """Scalars stay text, so that YAML cannot turn the SKU 0123 into 83, or the keyword `no` into False."""
-    if depth > _DEEPEST:
+    # A few lines of YAML aliases can stand for billions of values.
+    if next(seen) > MOST_VALUES_IN_GOALS:
         raise Refusal(
-            "This nests too deeply, or refers to itself.", _EXAMPLE, place=f"line {node.start_mark.line + 1}"
+            f"The goals hold over {MOST_VALUES_IN_GOALS:,} values.",
+            "Name campaigns or categories, not each target.",
         )
+    if depth > _DEEPEST:
+        raise Refusal(_TOO_DEEP, _EXAMPLE, place=f"line {node.start_mark.line + 1}")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, depth + 1) for item in node.value]
+        return [_plain(item, depth + 1, seen) for item in node.value]
     if isinstance(node, yaml.ScalarNode):
         return node.value
     fields: dict[str, Any] = {}
@@ -55,7 +63,7 @@ def _plain(node: yaml.Node, depth: int) -> Any:
             raise Refusal(
                 f"{name} is given twice.", "Keep one, or start a second goal with `- kind:`.", place=place
             )
-        fields[name] = _plain(value, depth + 1)
+        fields[name] = _plain(value, depth + 1, seen)
         if isinstance(value, yaml.ScalarNode) and not value.style and value.value in _NOTHING:
             # Read as absent, a forgotten scope or limit would widen the goal.
             if not value.value and name != ("said" if depth else "brand_terms"):

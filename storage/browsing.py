@@ -10,17 +10,19 @@ from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 from ad_account.decisions import DECISIONS
 from ad_account.records import BulkSheet
 from filters.verdicts import VERDICTS
-from storage import tables
+from storage import postgresql, tables
 from storage.accounts import BY_TARGET, StoredAccount, standing_imports
 from storage.frames import rows_of_runs
 
 Showing = Literal["changes", "raises", "cuts", "states", "edited", "all"]
 
 
-def _mentions(text: str, *columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
+def _mentions(connection: Connection, text: str, *columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
     """Each word is in some column, in either case. SQLite's LIKE is the faster, but folds only ASCII."""
 
     def holds(column: ColumnElement[Any], word: str) -> ColumnElement[bool]:
+        if postgresql.in_use(connection):
+            return column.icontains(word.replace("\0", ""), autoescape=True)
         if word.isascii():
             return column.contains(word, autoescape=True)
         letters = (f"[{each}{each.swapcase()}]" if each.isalpha() or each in "*?[" else each for each in word)
@@ -44,7 +46,7 @@ def _page(
     )
     found = matching.cte().prefix_with("MATERIALIZED")
     total = select(func.count()).select_from(found).scalar_subquery()
-    ranking = select(found.c.position, total).order_by(found.c.money.desc(), found.c.position)
+    ranking = select(found.c.position, total).order_by(found.c.money.desc().nulls_last(), found.c.position)
     ranked = connection.execute(ranking.slice(rows.start, rows.stop)).all()
     positions = [position for position, _ in ranked]
     loaded = rows_of_runs(connection, table, schema, [run_id], table.c.position.in_(positions))
@@ -68,7 +70,10 @@ def page_of_decisions(
         "edited": by_hand,
         "all": true(),
     }
-    where = [chosen[showing], *_mentions(search, row.target, row.campaign, row.ad_group, row.target_id)]
+    where = [
+        chosen[showing],
+        *_mentions(connection, search, row.target, row.campaign, row.ad_group, row.target_id),
+    ]
     money = row.spend_before if showing == "all" else row.spend_after - row.spend_before
     return _page(connection, tables.decisions, DECISIONS, run_id, where, money, rows)
 
@@ -79,7 +84,7 @@ def page_of_verdicts(
     """`equal` gives columns their values."""
     row = tables.verdicts.c
     where = [row[name] == value for name, value in equal.items()]
-    where += _mentions(search, row.target, row.campaign, row.target_id)
+    where += _mentions(connection, search, row.target, row.campaign, row.target_id)
     return _page(connection, tables.verdicts, VERDICTS, run_id, where, row.spend, rows)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, Select, Table, insert, select
 
+from storage import postgresql
+
 
 def to_parquet(frame: pl.DataFrame) -> bytes:
     content = BytesIO()
@@ -16,13 +18,22 @@ def to_parquet(frame: pl.DataFrame) -> bytes:
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> None:
     """Hand rows straight to the driver, which is several times faster than binding them one by one."""
+    frame = frame.select(table.columns.keys())
+    if postgresql.in_use(connection):
+        postgresql.copy_into(connection, table, frame)
+        return
     statement = str(insert(table).compile(connection))
-    for batch in frame.select(table.columns.keys()).iter_slices(50_000):
+    for batch in frame.iter_slices(50_000):
         connection.exec_driver_sql(statement, batch.rows())
 
 
 def read_frame(connection: Connection, query: Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
-    return pl.DataFrame([tuple(row) for row in connection.execute(query)], schema=schema, orient="row")
+    with connection.execute(query) as result:
+        # Text and numbers need no converting, so they are taken straight from the driver.
+        plain = set(schema.dtypes()) <= {pl.String(), pl.Int64(), pl.Float64()}
+        return pl.DataFrame(
+            result.cursor.fetchall() if plain else list(map(tuple, result)), schema=schema, orient="row"
+        )
 
 
 def rows_of_runs(

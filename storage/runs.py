@@ -12,7 +12,7 @@ from ad_account.decisions import DECISIONS
 from ad_account.records import CHANGES, EXPORTS
 from ad_account.sheet_rows import KEY, as_uploaded
 from filters.verdicts import VERDICTS
-from storage import edits, suggestions, tables
+from storage import edits, postgresql, suggestions, tables
 from storage.accounts import StoredAccount
 from storage.frames import insert_frame, rows_of_runs, to_parquet
 
@@ -54,6 +54,9 @@ class StoredExport:
 
 
 def next_run_id(connection: Connection) -> int:
+    if postgresql.in_use(connection):
+        # Other accounts' runs are being numbered at the same time.
+        return int(connection.execute(select(func.nextval("runs_id_seq"))).scalar_one())
     return (connection.scalar(select(func.max(tables.runs.c.id))) or 0) + 1
 
 

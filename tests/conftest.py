@@ -1,13 +1,20 @@
 import os
 import shutil
 from pathlib import Path
+from uuid import uuid4
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import make_url
 
 from bidwright import Bidwright
 from tests.scripted import PETS, PETS_TODAY, Talk
 from tests.shop import Shop
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The workers fill the cores between them, and more threads would only fight.
+    os.environ.update(OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -27,8 +34,19 @@ def _private_settings(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def shop(tmp_path):
-    return Shop(tmp_path)
+def shop(request, tmp_path, monkeypatch):
+    """On SQLite, or with the parameter "postgresql" in a new database on the tests' server."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield Shop(tmp_path)
+        return
+    if not (server := os.environ.get("BIDWRIGHT_TEST_POSTGRESQL")):
+        pytest.skip("BIDWRIGHT_TEST_POSTGRESQL names no server")
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("BIDWRIGHT_DB", url := make_url(server).set(database=name).render_as_string(False))
+        yield Shop(tmp_path, server=url)
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ from itertools import count
 from pathlib import Path
 
 import openpyxl
+import psycopg
+import pytest
 import yaml
 
 from bidwright import Bidwright
@@ -19,6 +21,9 @@ TODAY = END + timedelta(1)
 SHEET = "Sponsored Products Campaigns"
 PLACEMENTS = ("Placement Top", "Placement Rest Of Search", "Placement Product Page")
 INFO = " (Informational only)"
+
+
+on_both_databases = pytest.mark.parametrize("shop", ["sqlite", "postgresql"], indirect=True)
 
 
 def after(days):
@@ -218,16 +223,19 @@ def days_until(end, number):
 
 @dataclass
 class Shop:
-    """One account's files and store in a scratch folder."""
+    """One account's files in a scratch folder, and its store there or on a PostgreSQL `server`."""
 
     folder: Path
     serial: count = field(default_factory=count)
     account: str | None = None
+    server: str | None = None
+
+    @property
+    def url(self):
+        return self.server or f"sqlite:///{self.folder / 'store.db'}"
 
     def api(self, today=TODAY, **options):
-        return Bidwright(
-            f"sqlite:///{self.folder / 'store.db'}", today=today, **{"account": self.account} | options
-        )
+        return Bidwright(self.url, today=today, **{"account": self.account} | options)
 
     def path(self, name):
         folder = self.folder / str(next(self.serial))
@@ -303,11 +311,15 @@ class Shop:
         ]
 
     def sql(self, query):
-        with closing(sqlite3.connect(self.folder / "store.db")) as connection, connection:
-            return connection.execute(query).fetchall()
+        store = psycopg.connect(self.server) if self.server else sqlite3.connect(self.folder / "store.db")
+        with closing(store), store:
+            cursor = store.execute(query)
+            return cursor.fetchall() if cursor.description else []
 
     def is_empty(self):
-        return not (self.folder / "store.db").exists() or self.sql("SELECT count(*) FROM accounts") == [(0,)]
+        return not (self.server or (self.folder / "store.db").exists()) or self.sql(
+            "SELECT count(*) FROM accounts"
+        ) == [(0,)]
 
 
 def acos(ceiling, **fields):

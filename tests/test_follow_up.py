@@ -20,6 +20,7 @@ from tests.shop import (
     after,
     days_until,
     grid,
+    on_both_databases,
     read_upload,
     report_rows,
     warned,
@@ -48,6 +49,7 @@ def a_week_later(shop):
     return run, shop.load(shop.sheet(live, end=after(7)), today=NEXT_WEEK)
 
 
+@on_both_databases
 def test_a_new_sheet_is_reconciled_with_what_was_exported(shop):
     run, imported = a_week_later(shop)
     assert imported.follow_up == [
@@ -114,6 +116,7 @@ def test_undo_breaks_no_hard_limit_until_the_goal_is_gone(shop):
     assert [(row["Bid"], row["State"]) for row in undo(shop, run)[1]] == [(1, "enabled")] * 2
 
 
+@on_both_databases
 def test_undo_restores_placements_and_budgets_with_the_campaigns_fields_of_today(shop):
     campaigns = CAPPED | {"Placed": TOP_SELLS["Main"]}
     keywords = [GOOD, IDLE, *(each.but(campaign="Placed") for each in PAIR)]

@@ -19,7 +19,7 @@ from controller.guide.model import Guide
 from controller.guide.networks import Size
 from controller.hours import Hours, conversion_factors
 from controller.parts import Parts
-from tests.shop import END, TODAY, Keyword, acos, after, hourly_rows
+from tests.shop import END, TODAY, Keyword, acos, after, hourly_rows, on_both_databases
 
 # About 108 a day at a 30% ACOS.
 MANY = [Keyword(str(200 + n), bid=1 + n / 50, orders=15 + 3 * n) for n in range(12)]
@@ -119,6 +119,7 @@ def test_later_runs_remember_exported_ones_and_still_replay(shop):
     assert all(shop.api(after(15)).replay(run).identical for run in (1, 2, 3))
 
 
+@on_both_databases
 def test_a_model_can_be_trained_on_stored_runs_once_there_are_enough(shop):
     weeks_of_runs(shop, 10)
     out = shop.path("own.safetensors")

@@ -21,6 +21,7 @@ from tests.shop import (
     acos,
     after,
     days_until,
+    on_both_databases,
     only,
     read_upload,
     report_rows,
@@ -42,6 +43,7 @@ def api(shop):
     return shop.api()
 
 
+@on_both_databases
 def test_the_sheet_holds_the_rows_as_review_left_them(shop, api):
     decided = exported(shop)
     assert decided[GOOD.id] == 1.2
@@ -155,6 +157,7 @@ def test_the_audit_csv_has_the_edits_as_text(shop):
     assert [row["target"] for row in rows if row["outcome"] == "edited"] == ["'=cmd() [exact]"]
 
 
+@on_both_databases
 def test_pages_of_rows_are_in_order_of_money_and_can_be_searched(shop):
     texts = ["Übergröße mug", "100% cotton", "1000 cotton", "é[a]*", "tea", "TEA pot", "cup"]
     shop.run(

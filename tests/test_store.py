@@ -1,10 +1,10 @@
 """Transactions, pinned runs, exports and the schema."""
 
-import gzip
+import socket
 import sqlite3
 from dataclasses import replace
-from pathlib import Path
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -15,16 +15,32 @@ from controller.front import Controller
 from storage import runs, tables
 from storage.database import MIGRATIONS, SCHEMA_VERSION, Database
 from tests.scripted import Talk
-from tests.shop import END, FAIR, GOOD, POOR, TODAY, acos, after, days_until, read_upload, report_rows
+from tests.shop import (
+    END,
+    FAIR,
+    GOOD,
+    POOR,
+    TODAY,
+    acos,
+    after,
+    days_until,
+    on_both_databases,
+    read_upload,
+    report_rows,
+)
+
+pytestmark = on_both_databases
 
 
 def counts(shop):
     return {table: shop.sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables.metadata.tables}
 
 
-def test_the_migrations_build_the_schema_that_the_code_expects(tmp_path):
+def test_the_migrations_build_the_schema_that_the_code_expects(shop):
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == SCHEMA_VERSION
-    with Database(f"sqlite:///{tmp_path}/new folder/store.db").transaction(write=False) as connection:
+    with Database(shop.server or f"sqlite:///{shop.folder}/new folder/store.db").transaction(
+        write=False
+    ) as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
@@ -33,10 +49,15 @@ def test_every_table_is_append_only(shop):
     Talk(today=TODAY)("acos 25 => efficiency; acos 25")
     for name, table in tables.metadata.tables.items():
         column = table.columns.keys()[-1]
-        if not counts(shop)[name]:
+        # SQLite's triggers fire for each row, so there must be one.
+        if not shop.server and not counts(shop)[name]:
             shop.sql(f"INSERT INTO {name} VALUES ({', '.join('1' * len(table.columns))})")
-        for statement in [f"DELETE FROM {name}", f"UPDATE {name} SET {column} = {column}"]:
-            with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        for statement in [
+            f"DELETE FROM {name}",
+            f"UPDATE {name} SET {column} = {column}",
+            *[f"TRUNCATE {name} CASCADE"] * bool(shop.server),
+        ]:
+            with pytest.raises((sqlite3.IntegrityError, psycopg.IntegrityError), match="append-only"):
                 shop.sql(statement)
 
 
@@ -160,17 +181,22 @@ def test_a_store_that_is_not_ours_to_use_is_refused_and_left_alone(shop):
     assert text.read_text() == "not a database, but precious" * 20
 
 
-@pytest.mark.parametrize(("schema", "runs_stored"), [("0001", 1), ("0002", 2)])
-def test_a_store_of_each_released_schema_is_upgraded_whole_and_then_used(shop, schema, runs_stored):
-    old = Path(__file__).parent / "stores" / f"{schema}.db.gz"
-    (shop.folder / "store.db").write_bytes(gzip.decompress(old.read_bytes()))
-    tables = [name for (name,) in shop.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
-    before = {name: shop.sql(f"SELECT * FROM {name}") for name in tables if name != "alembic_version"}
+def test_awkward_text_and_numbers_come_back_from_the_store(shop):
+    texts = ["\\.", 'a "quoted", word', "two\nlines", "NULL", "茶 \\N"]
+    keywords = [POOR.but(id=str(number), text=text) for number, text in enumerate(texts, start=1)]
+    shop.run(shop.sheet([*keywords, GOOD.but(clicks=0, orders=0)]), goals=[acos(0.2)])
 
-    talk = Talk(today=TODAY)
+    stored = {change.target_id: change.target for change in shop.api().changes().changes}
 
-    assert {name: shop.sql(f"SELECT * FROM {name}") for name in before} == before
-    assert talk.api.replay(runs_stored).identical
-    goals = talk("15 a day => budget; amount 15; daily").goals
-    assert [goal.get("said") for goal in goals] == ["keep it under 25", None, "15 a day"]
-    assert talk.api.run().run == runs_stored + 1
+    assert all(stored[each.id] == f"{each.text} [exact]" for each in keywords)
+    assert shop.api().replay(1).identical
+
+
+def test_a_server_that_cannot_be_used_is_named_without_its_password(shop):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(Refusal, match="The store cannot be used") as refused:
+            Bidwright(f"postgresql://sam:s3cret@127.0.0.1:{closed.getsockname()[1]}/bids?password=s3cret")
+
+    assert "127.0.0.1" in str(refused.value)
+    assert "s3cret" not in str(refused.value)

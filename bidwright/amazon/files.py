@@ -4,13 +4,17 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
 from ad_account.errors import Refusal
+from ad_account.limits import LARGEST_FILE, MEGABYTE
 from bidwright.amazon.headers import plain
+from bidwright.amazon.sizes import DAMAGED, require_small_grid, require_small_workbook
 from bidwright.amazon.table import Table
 from bidwright.amazon.vocabulary import Vocabulary
 
@@ -20,11 +24,23 @@ _HEADER_SEARCH_ROWS = 40
 _AGAIN = "Download or save it again."
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, largest: int = LARGEST_FILE) -> bytes:
     try:
-        return path.read_bytes()
+        # A pipe has no size to ask for.
+        with path.open("rb") as file:
+            chunks = (
+                []
+                if (size := path.stat().st_size) > largest
+                else list(islice(iter(partial(file.read, size or MEGABYTE), b""), largest // MEGABYTE + 1))
+            )
     except OSError as error:
         raise Refusal(f"It cannot be read: {error.strerror}.", "Check the path.") from error
+    if max(size, sum(map(len, chunks))) > largest:
+        raise Refusal(
+            f"It is over {largest // MEGABYTE:,} MB, the most that Bidwright reads of such a file.",
+            "Split it, or use a smaller one.",
+        )
+    return b"".join(chunks)
 
 
 def decode(content: bytes) -> str:
@@ -44,12 +60,14 @@ class Source:
         self.path, self._content, self._vocabulary = path, read_bytes(path), vocabulary
         if not self._content or self._content.isspace():
             raise Refusal("The file is empty.", _AGAIN)
+        if self._content.startswith(b"PK"):
+            require_small_workbook(self._content)
         try:
             self._book = (
                 fastexcel.read_excel(self._content) if self._content.startswith(_WORKBOOK_MARKS) else None
             )
         except fastexcel.FastExcelError as error:
-            raise Refusal("This workbook is damaged, cut short or locked with a password.", _AGAIN) from error
+            raise Refusal(DAMAGED, _AGAIN) from error
 
     def sheets(self, prefix: str = "") -> Iterator[Table]:
         """The tables on sheets whose names start with `prefix`. A delimited file has one, unnamed."""
@@ -100,6 +118,7 @@ def _delimited(text: str, vocabulary: Vocabulary) -> Iterator[Table]:
         return
     separator = max(headers, key=lambda separator: headers[separator][0])
     _, index, names = headers[separator]
+    require_small_grid(text.count("\n"), len(names), len(text))
     body = "".join(text.split("\n", index + 1)[index + 1 :])
     # Spare columns catch a row with more cells than the header, which means that its cells have shifted.
     columns = [f"column_{number}" for number in range(len(names) + 3)]

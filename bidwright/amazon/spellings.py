@@ -113,7 +113,7 @@ def _first_fit(text: str, layouts: Iterable[str]) -> date | None:
 def read_hour(text: str, zone: ZoneInfo) -> tuple[date | None, int] | None:
     """The local hour that a cell starts, with its day if it names one. None if it starts no hour."""
     text = unicodedata.normalize("NFKC", text).strip().upper()
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         if re.match(r"\d{4}-\d\d-\d\d[ T]", text):
             moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
             local = moment.astimezone(zone) if moment.tzinfo else moment

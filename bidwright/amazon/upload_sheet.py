@@ -1,11 +1,9 @@
 """Upload sheets: writing ours, and reading anyone's."""
 
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 
 import polars as pl
-import xlsxwriter
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS, Marketplace
@@ -14,11 +12,11 @@ from ad_account.sheet_rows import sheet_rows
 from ad_account.wording import count
 from bidwright.amazon import headers
 from bidwright.amazon.bulk_sheet import campaign_rows
-from bidwright.amazon.headers import SHEET_NAME
 from bidwright.amazon.recognise import recognise
 from bidwright.amazon.sheet_rows import identify
 from bidwright.amazon.table import Table
 from bidwright.amazon.vocabulary import Vocabulary
+from bidwright.amazon.workbook import workbook
 
 # For each entity that is judged: what it is to us, and the fields of its id and its bid.
 _JUDGED = {
@@ -38,23 +36,6 @@ _PLACEMENT_NAMES = {
     "rest": "placementRestOfSearch",
     "product_page": "placementProductPage",
 }
-
-
-def workbook(rows: pl.DataFrame, sheet_name: str = SHEET_NAME) -> bytes:
-    """A one-sheet workbook in which text stays text, whatever it looks like."""
-    content = BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet, as_text = book.add_worksheet(sheet_name), book.add_format({"num_format": "@"})
-        sheet.freeze_panes(1, 0)
-        for column, values in enumerate(rows.iter_columns()):
-            is_text = values.dtype == pl.String
-            sheet.set_column(column, column, 20, as_text if is_text else None)
-            sheet.write_string(0, column, values.name)
-            write = sheet.write_string if is_text else sheet.write_number
-            for row, value in enumerate(values.to_list(), start=1):
-                if value is not None:
-                    write(row, column, value)
-    return content.getvalue()
 
 
 def upload_sheet(rows: pl.DataFrame) -> bytes:

@@ -17,7 +17,7 @@ from ad_account.records import (
     PlacementReport,
 )
 from bidwright.amazon.headers import HEADERS, STRATEGY_NAMES
-from bidwright.amazon.upload_sheet import workbook
+from bidwright.amazon.workbook import workbook
 from bidwright.output import write_file
 
 _PLACEMENTS = {
@@ -44,7 +44,7 @@ def write_record(
         case BulkSheet():
             name, content = (
                 f"bulk-{advertiser}-{record.start:%Y%m%d}-{record.end:%Y%m%d}.xlsx",
-                workbook(_bulk_rows(record)),
+                workbook(bulk_rows(record)),
             )
         case DailyReport() | Breakdown():
             name, content = (
@@ -73,7 +73,7 @@ def _in_units(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
     return frame.with_columns((pl.col(columns) / MICROS).round(2))
 
 
-def _bulk_rows(sheet: BulkSheet) -> pl.DataFrame:
+def bulk_rows(sheet: BulkSheet) -> pl.DataFrame:
     targets = _in_units(sheet.targets, "bid", *AMOUNTS).drop("ad_group_state")
     sums = pl.col(METRICS).sum().round(2)
     groups = targets.group_by("campaign_id", "ad_group_id", "ad_group", maintain_order=True).agg(

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -32,7 +33,7 @@ from bidwright.cli.options import (
 if TYPE_CHECKING:
     from bidwright.results import GoalsReport
 
-DIFFERENT, REFUSED, REJECTED = 1, 2, 3
+DIFFERENT, REFUSED, REJECTED, IN_PART = 1, 2, 3, 4
 
 app = typer.Typer(
     help="Set Amazon Sponsored Products bids from goals. New here? Try `bidwright demo`.",
@@ -200,6 +201,15 @@ def run(
         Path | None, typer.Option(metavar="UPLOAD.xlsx", help="Write the sheet to upload to Amazon.")
     ] = None,
     include: Include = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Run every account. --out then names a folder.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="With --all, a Dask scheduler to run on.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="With --all, the size of the local cluster.")
+    ] = None,
     marketplace: Marketplace = None,
     period: Period = None,
     account: Account = None,
@@ -208,6 +218,21 @@ def run(
     yes: Yes = False,
 ) -> None:
     """Import, decide, filter, store, and write the upload sheet."""
+    if every:
+        if any((files, goals, goal, max_acos, marketplace, period, account)):
+            raise Refusal(
+                "--all runs each account on its stored data and goals.",
+                "Import files and set goals one account at a time, with --account.",
+            )
+        from bidwright.cli.batch import run_all
+
+        raise typer.Exit(
+            0
+            if run_all(open_account(None, today), out, include or (), scheduler, workers, as_json)
+            else IN_PART
+        )
+    if scheduler or workers is not None:
+        raise Refusal("--scheduler and --workers are for many accounts.", "Add --all, or leave them out.")
     report = open_account(account, today).run(
         *files or [],
         goals=goals,
@@ -256,7 +281,7 @@ def audit(
     first, last = (moment.date() if moment else None for moment in (since, until))
     print_result(
         open_account(account, today).audit(
-            run, goal=goal, filter=filter, target=target, since=first, until=last, csv=csv
+            run, goal=goal, filter=filter, target=target, since=first, until=last, csv=csv, rows=as_json
         ),
         as_json,
     )
@@ -370,6 +395,8 @@ def main() -> None:
     # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
     gc.disable()
     atexit.register(gc.freeze)
+    # Threads that spin while they wait make torch several times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -168,10 +168,11 @@ def _audit(audit: views.AuditWithEdits, screen: Screen, market: Marketplace) -> 
         screen.line("No run or check to audit.")
         return
     runs = listing(map(str, sorted(audit.runs)))
-    totals = (
-        f"{count(len(audit.rejections), 'rejection')}, "
-        f"{count(len(audit.corrections), 'correction')}, {len(audit.held_back):,} held back"
+    rejected, corrected, held_back = (
+        sum(cause.count for cause in audit.causes if cause.outcome == outcome)
+        for outcome in ("rejected", "corrected", "held_back")
     )
+    totals = f"{count(rejected, 'rejection')}, {count(corrected, 'correction')}, {held_back:,} held back"
     screen.line(styled(f"Audit of run {runs}", "bold"), f": {totals}.")
     parts.causes_in_full(audit.causes, screen, market)
     if audit.edits:

@@ -12,7 +12,7 @@ import polars as pl
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MARKETPLACES, MICROS
 from ad_market.shop import BRAND
-from bidwright.amazon.upload_sheet import workbook
+from bidwright.amazon.workbook import workbook
 from bidwright.amazon.writing import as_bulk_rows
 from bidwright.api import Bidwright
 from bidwright.demo.sample_account import SampleAccount, sample_account

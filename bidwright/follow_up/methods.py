@@ -18,7 +18,11 @@ class FollowUpMethods(OpenStore):
 
     def undo(self, run: int, out: File) -> views.Undo:
         """Write the sheet that reverses what a run exported, and store it as a run of its own."""
-        with exporting.upload_file(Path(out), []) as upload, self._workspace(write=True) as space:
+        with (
+            self._claim(),
+            exporting.upload_file(Path(out), []) as upload,
+            self._workspace(write=True) as space,
+        ):
             stored, goals = space.find_run(run), goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             exporting.require_fresh_data(space, plan.account)

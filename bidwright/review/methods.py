@@ -133,7 +133,7 @@ class ReviewMethods(OpenStore):
             stored = space.find_run(run, "run")
             html = client_report(space, stored)
         if out:
-            write_file(Path(out), html.encode(), not_over=[self._database.path])
+            write_file(Path(out), html.encode(), not_over=self._database.files)
         return views.ClientReport(**space.identity, run=stored.id, file=str(out) if out else None, html=html)
 
     def _study(self, space: Workspace, run: runs.StoredRun) -> Study:

@@ -10,6 +10,7 @@ from ad_account.errors import Refusal
 from ad_market.auctionnet.rules import LEAST_BUDGET
 from bid_training.logged_days import Logs
 from bidwright.amazon.files import decode, read_bytes
+from bidwright.amazon.sizes import require_small_grid
 from controller.guide.ticks import TICKS
 
 _DAY = ("deliveryPeriodIndex", "advertiserNumber")
@@ -23,6 +24,7 @@ def _cells(path: Path) -> pl.DataFrame:
     text = "\n".join(decode(read_bytes(path)).splitlines())
     if not (header := _HEADER.search(text)):
         raise Refusal("This is not a trajectory file: no header names timeStepIndex.", _AS_WRITTEN)
+    require_small_grid(text.count("\n"), header[0].count(header[1]), len(text))
     try:
         grid = pl.read_csv(text[header.start() :].encode(), separator=header[1], infer_schema=False)
     except pl.exceptions.PolarsError as error:

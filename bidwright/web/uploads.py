@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from shutil import copyfileobj
-from zipfile import BadZipFile, ZipFile
 
 from fastapi import UploadFile
 
 from ad_account.errors import Refusal
-
-_LARGEST_UNPACKED = 2 * 2**30
 
 
 def save(uploads: Sequence[UploadFile], folder: Path) -> list[Path]:
@@ -22,11 +18,6 @@ def save(uploads: Sequence[UploadFile], folder: Path) -> list[Path]:
         path.parent.mkdir()
         with path.open("wb") as file:
             copyfileobj(upload.file, file)
-        with suppress(BadZipFile), ZipFile(path) as book:
-            if sum(part.file_size for part in book.infolist()) > _LARGEST_UNPACKED:
-                raise Refusal(
-                    "This workbook unpacks to over 2 GB.", "Download a shorter period.", place=path.name
-                )
         paths.append(path)
     if not paths:
         raise Refusal("No file was chosen.", "Drop a bulk sheet on the page, or choose one.")

@@ -1,0 +1,1 @@
+"""`run --all`: every account of a store, on Dask."""
