@@ -22,8 +22,8 @@ from bidwright.simulation.contest import half_interval
 from controller.guide.model import Guide, shipped
 
 SETTINGS: tuple[Setting, ...] = ("usual", "other", "shifting")
-DAYS_PER_SEED, CLONING_STEPS = 6, 3000
-Q_WEIGHTS, SWEEP_STEPS, SWEEP_DAYS = (0, 1, 4, 16), 2400, 100
+DAYS_PER_SEED, CLONING_STEPS = 6, 2000
+Q_WEIGHTS, SWEEP_STEPS, SWEEP_DAYS = (0, 1, 4, 16), 1200, 60
 
 
 def table(bidders: dict[str, Callable[[], Bidder]], first_seed: int, seeds: int) -> None:

@@ -19,6 +19,8 @@ from controller.parts import Pacing
 # Each trajectory strays from its pacer by one of these, in every tick. Those that do not are the strong ones.
 _NOISES = torch.tensor([0.0, 0.04, 0.08, 0.12, 0.16])
 _DAYS_AT_ONCE = 1024
+# Half the usual margin, so that there are enough overshoots to learn from.
+_PRACTICE_MARGIN = 0.035
 
 
 def _sight(replay: Replay) -> Sight:
@@ -86,7 +88,7 @@ def _practised(days: Days, guide: Guide | None, dice: Dice) -> Episodes:
     )
     replay = Replay(replace(days, budget=budget, cpa_limit=cpa_limit))
     pacer, noise = (
-        DayPacer(Day(budget, cpa_limit), guide),
+        DayPacer(Day(budget, cpa_limit, later_margin=_PRACTICE_MARGIN), guide),
         _NOISES[(len(_NOISES) * dice.uniform(size)).long()],
     )
     diary = Diary()

@@ -23,7 +23,7 @@ _USUAL_OPPORTUNITIES, _USUAL_VALUE, _BLOCK = 500_000, 0.0005, 8
 _FIRST_PRICE = 2.0
 _PRICE_PERSISTENCE, _FIT_PERSISTENCE = 0.95, 0.9
 # Later blocks may be too poor to win an overshoot back, so their value counts this much less.
-_LATER_MARGIN = 0.035
+_LATER_MARGIN = 0.07
 # The share of its distance from the usual that the price keeps into later blocks.
 _NEXT_BLOCK_PRICE = 0.3
 _ODDS_OF_STEADY_VALUES = 0.02
@@ -51,7 +51,10 @@ class Past:
 class Day:
     """Call `course` as each tick begins and `observe` as it ends. `done` is (advertiser, 2)."""
 
-    def __init__(self, budget: Tensor, cpa_limit: Tensor, past: Past | None = None) -> None:
+    def __init__(
+        self, budget: Tensor, cpa_limit: Tensor, past: Past | None = None, later_margin: float = _LATER_MARGIN
+    ) -> None:
+        self._later_margin = later_margin
         self.limits = Limits(budget, torch.ones_like(budget, dtype=torch.bool), stops=True)
         self._cpa_limit, self._past, zero = cpa_limit, past, torch.zeros_like(budget)
         self.done, self._sights = budget.new_zeros(len(budget), 2), list[Sight]()
@@ -86,7 +89,10 @@ class Day:
         rest += self._curves(Sight(later_counts * steady, sight.value, spread), later)
         unknown = self._curves(Sight(later_counts * (1 - steady), usual_value, spread), later, known=False)
         totals = (
-            self.done.unsqueeze(-1) + step + rest + unknown * unknown.new_tensor([[1], [1 - _LATER_MARGIN]])
+            self.done.unsqueeze(-1)
+            + step
+            + rest
+            + unknown * unknown.new_tensor([[1], [1 - self._later_margin]])
         )
         place, rest = self.limits.best(totals), rest + unknown
         unseen = results_at(unknown, place)[:, 0] / (results_at(step + rest, place)[:, 0] + TINY)
