@@ -190,7 +190,15 @@ def assemble(marketplace: Marketplace, records: Sequence[Record], exports: pl.Da
     )
     reports = [record for record in records if isinstance(record, DailyReport)]
     by_hour = [record for record in records if isinstance(record, HourlyReport)]
-    reports += [days for report in by_hour if (days := report.whole_days())]
+    # Hours add nothing to a daily report that covers their days.
+    summed = [days for report in by_hour if (days := report.whole_days())]
+    reports += [
+        days
+        for days in summed
+        if not any(
+            each.start <= days.start and each.end >= days.end and _covers(each, days) for each in reports
+        )
+    ]
     exports = without_refused(exports, [record for record in records if isinstance(record, UploadErrors)])
     directory = Directory(sheets, targets)
     return Account(
@@ -238,6 +246,13 @@ def _attribution_days(records: Sequence[Record], sheet: BulkSheet) -> int:
     # A sheet that 0.2 stored stays a seller's, so that its runs replay.
     is_vendor = sheet.placements is not None and sheet.ads["asin"].count() > sheet.ads["sku"].count() == 0
     return stated[-1] if stated else 14 if is_vendor else 7
+
+
+def _covers(report: DailyReport, other: DailyReport) -> bool:
+    ours, theirs = (
+        each.rows.select(pl.coalesce("campaign_id", "campaign")).unique() for each in (report, other)
+    )
+    return theirs.join(ours, on="campaign_id", how="anti").is_empty()
 
 
 def _newest(frames: Iterable[pl.DataFrame], key: str) -> pl.DataFrame:

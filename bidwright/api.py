@@ -1,7 +1,7 @@
-"""The Python API. Each method is one transaction: it does all of its work or, with a `Refusal`, none."""
+"""The Python API. Each method here is one transaction: it does all its work or, with a `Refusal`, none."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -12,17 +12,19 @@ from pydantic import ValidationError
 from ad_account.errors import Refusal
 from ad_account.limits import LARGEST_GOALS_FILE
 from bidwright import auditing, exporting, importing, results
+from bidwright.ads_api.desk import Busy
+from bidwright.ads_api.methods import AmazonMethods
+from bidwright.ads_api.views import AuditWithWrites
 from bidwright.amazon.files import decode, read_bytes
 from bidwright.amazon.upload_sheet import read_updates
 from bidwright.batch.methods import BatchMethods
 from bidwright.follow_up.methods import FollowUpMethods
+from bidwright.follow_up.views import Undo
 from bidwright.goal_setting import Confirm, read_back_goals
 from bidwright.opened import File
 from bidwright.output import write_file
 from bidwright.reasons import changes_by_money
-from bidwright.review.methods import ReviewMethods
 from bidwright.review.rows import changed_decisions
-from bidwright.review.views import AuditWithEdits
 from bidwright.starter_goals import starter_goals
 from bidwright.suggestions import choosing
 from bidwright.suggestions.choosing import Include
@@ -31,7 +33,7 @@ from bidwright.workspace import Workspace
 from intents.goals import NO_GOALS, Efficiency, GoalSet, GoalsInForce
 from intents.goals_file import describe_problem, parse_goals
 from intents.plan import STALE_AFTER_DAYS, Plan, make_plan
-from storage import runs
+from storage import ads_api, runs
 from storage.conversations import load_turns
 from storage.edits import totals_after_edits
 from storage.goals import add_goals, goals_in_force
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
-class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
+class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
     """One account in one store. Arguments left out come from the environment, as for the command line.
 
     Methods that need the controller import it when called, since loading torch takes about a second.
@@ -145,6 +147,8 @@ class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
                 "Suggestions are included in an upload sheet, and none was asked for.", "Add --out."
             )
         paths = [Path(file) for file in files]
+        with suppress(Busy):
+            self._desk().tidy()
         recognised = importing.recognise_all(paths, self._settings.aliases)
         chat = None if goal is None else self._chat(confirm_goal is True)
         heard = chat.hear(goal or "") if chat else None
@@ -210,13 +214,13 @@ class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
         until: date | None = None,
         csv: File | None = None,
         rows: bool = True,
-    ) -> AuditWithEdits:
-        """Rejections, held-back bids and edits: of one run, of those between two dates, or of the latest.
+    ) -> AuditWithWrites:
+        """Verdicts, edits and writes to Amazon: of one run, of those between two dates, or of the latest.
 
         Without `rows` or `csv`, verdicts come only as `causes`, which is quicker.
         """
         if run is None and not csv and not self.account_names():
-            return AuditWithEdits()
+            return AuditWithWrites()
         with self._workspace(write=False) as space:
             found = auditing.audit(space, run, goal, filter, target, since, until, rows=rows or bool(csv))
         if csv:
@@ -250,11 +254,13 @@ class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             return results.RunList()
         with self._workspace(write=False) as space:
             stored = runs.find_runs(space.connection, space.stored)
+            applied = ads_api.runs_with(space.connection, space.stored, "applied", "in_force")
             summaries = [
                 results.RunSummary(
                     **run.report | totals_after_edits(space.connection, run.id),
                     kind=run.pins.kind,
                     exported=run.exported,
+                    applied=run.id in applied,
                 )
                 for run in stored
             ]
@@ -287,6 +293,11 @@ class Bidwright(ReviewMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             return results.Export(
                 **space.identity, run=run, changed=changed, included=numbers, upload=str(out)
             )
+
+    def undo(self, run: int, out: File) -> Undo:
+        """Write the sheet that reverses a run, and store it as a run of its own, which `apply` can send."""
+        self._desk().tidy()
+        return super().undo(run, out)
 
     def simulate(
         self,

@@ -10,9 +10,10 @@ from pydantic import TypeAdapter
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MICROS
 from bidwright import reasons
+from bidwright.ads_api.ledger import listed_writes
+from bidwright.ads_api.views import AuditWithWrites
 from bidwright.results import Cause, Explanation, Result, Suggestion, Verdict
 from bidwright.review.rows import decision_on, listed_edits, with_edits
-from bidwright.review.views import AuditWithEdits
 from bidwright.workspace import Workspace
 from intents.readback import read_back
 from intents.rules import Rule
@@ -94,7 +95,7 @@ def audit(
     until: date | None,
     *,
     rows: bool,
-) -> AuditWithEdits:
+) -> AuditWithWrites:
     covered = runs_covered(space, run_id, since, until)
     ids = [run.id for run in covered]
     # A run's report already sums up its verdicts, of which there may be a great many.
@@ -126,29 +127,30 @@ def audit(
         .with_columns(target_id="campaign_id", target="change")
         .filter(wanted)
     )
-    edits = [
-        edit
-        for edit in ([] if rule or goal else listed_edits(space, ids))
-        if not target or target == edit.target_id or target.lower() in edit.target.lower()
-    ]
+
+    def is_wanted(target_id: str, name: str) -> bool:
+        return not target or target == target_id or target.lower() in name.lower()
+
+    unfiltered = [] if rule or goal else ids
     causes, verdicts = (
         covered[0].report["causes"] if summed_up else causes_of(verdicts),
         verdicts if rows else verdicts.clear(),
     )
-    return AuditWithEdits(
+    return AuditWithWrites(
         **space.identity,
         runs=ids,
         causes=causes,
         rejections=listed(verdicts, "rejected"),
         corrections=listed(verdicts, "corrected"),
         held_back=listed(verdicts, "held_back"),
-        edits=edits,
+        edits=[each for each in listed_edits(space, unfiltered) if is_wanted(each.target_id, each.target)],
+        writes=[each for each in listed_writes(space, unfiltered) if is_wanted(each.target_id, each.target)],
         suggestions=[Suggestion(**row) for row in suggested.iter_rows(named=True)],
     )
 
 
-def every_row(found: AuditWithEdits) -> list[Verdict]:
-    """An audit as one table, in which an edit that stood is `edited`, and a suggestion is as it fared."""
+def every_row(found: AuditWithWrites) -> list[Verdict]:
+    """An audit as one table, in which an edit that stood is `edited`, and the rest are as they fared."""
     blank = dict.fromkeys(Verdict.model_fields)
     edited = [
         Verdict.model_validate(
@@ -179,7 +181,11 @@ def every_row(found: AuditWithEdits) -> list[Verdict]:
         )
         for each in found.suggestions
     ]
-    return [*found.rejections, *found.corrections, *found.held_back, *edited, *suggested]
+    written = [
+        Verdict.model_validate(blank | vars(each) | {"filter": "apply", "detail": each.sentence})
+        for each in found.writes
+    ]
+    return [*found.rejections, *found.corrections, *found.held_back, *edited, *suggested, *written]
 
 
 def as_csv(kind: type[Result], rows: Sequence[Result]) -> bytes:

@@ -8,15 +8,17 @@ import polars as pl
 
 from ad_account.account import Account
 from ad_account.errors import Refusal
+from ad_account.records import UploadErrors
 from bidwright.amazon.upload_sheet import upload_sheet
 from bidwright.output import StagedFile
 from bidwright.review.studies import Study
 from bidwright.workspace import Workspace
 from intents.bounds import hard_bounds, narrow
 from intents.plan import STALE_AFTER_DAYS, Plan
-from storage import edits, runs
+from storage import accounts, edits, runs
 
-_NEW_RUN = "No sheet was written. Start a new run and review that one."
+NO_SHEET = "No sheet was written."
+_NEW_RUN = f"{NO_SHEET} Start a new run and review that one."
 
 
 def upload_file(path: Path, inputs: Sequence[Path]) -> StagedFile:
@@ -36,8 +38,14 @@ def require_fresh_data(space: Workspace, account: Account) -> None:
         )
 
 
+def has_new_data(space: Workspace, run: runs.StoredRun) -> bool:
+    """Which rows Amazon refused says nothing that a run could have used."""
+    imports = accounts.list_imports(space.connection, space.stored, space.last_import())
+    return any(row.id > run.pins.last_import and row.kind != UploadErrors.kind for row in imports)
+
+
 def require_current(space: Workspace, run: runs.StoredRun, plan: Plan) -> None:
-    if run.report["preview"]:
+    if run.report.get("preview"):
         raise Refusal(f"Run {run.id} was a preview on old data.", _NEW_RUN)
     if run.pins.goals_digest != plan.goals_digest:
         raise Refusal(f"The goals in force have changed since run {run.id}.", _NEW_RUN)
@@ -58,7 +66,7 @@ def require_suggestions_hold(
     space: Workspace, run: runs.StoredRun, numbers: Sequence[int], study: Callable[[], Study]
 ) -> None:
     """Suggestions were judged beside the run's own bids and data, so after edits they are judged again."""
-    if run.pins.last_import != space.last_import():
+    if has_new_data(space, run):
         raise Refusal(
             f"There are new data since run {run.id}, on which its suggestions may not hold.", _NEW_RUN
         )
@@ -72,7 +80,7 @@ def require_suggestions_hold(
         raise Refusal(
             f"Beside the edits made in review, “{verdict['target']}” in “{verdict['campaign']}” would break "
             f"{verdict['filter']}: {verdict['detail']}.",
-            "No sheet was written. Leave that suggestion out, or restore the edited bids.",
+            f"{NO_SHEET} Leave that suggestion out, or restore the edited bids.",
         )
 
 

@@ -106,7 +106,7 @@ def import_files(space: Workspace, files: Sequence[Recognised], period: Period |
             accounts.add_record(space.connection, space.stored, record, path.name, advertiser)
             known.append(replace(record, sequence=space.last_import()))
         notes += about_sheet(record, space.market) if isinstance(record, BulkSheet) else []
-        imported.append(_describe(record, file=path.name, new=new, notes=notes))
+        imported.append(describe(record, file=path.name, new=new, notes=notes))
     return imported
 
 
@@ -168,7 +168,7 @@ def _refuse_strangers(
         )
 
 
-def _describe(record: Record, **known: Any) -> ImportedFile:
+def describe(record: Record, **known: Any) -> ImportedFile:
     known["kind"] = record.kind
     assert not isinstance(record, Amendment)  # No file holds one.
     if isinstance(record, Catalog | UploadErrors):

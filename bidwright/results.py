@@ -260,6 +260,7 @@ class RunSummary(Result):
     rejected: int
     forecast: Forecast
     exported: bool
+    applied: bool
 
 
 class RunList(AccountResult):

@@ -12,7 +12,7 @@ from storage.postgresql import PostgreSQL, lock
 from storage.sqlite import SQLite
 
 # Compared first, so that Alembic is loaded only when there is something to migrate.
-SCHEMA_VERSION = "0005"
+SCHEMA_VERSION = "0006"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _WAIT_SECONDS = 30
 _BUSY = ("locked", "lock timeout")

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
 from bidwright import Bidwright
+from tests.loopback import keep_to_loopback
 from tests.scripted import PETS, PETS_TODAY, Talk
 from tests.shop import Shop
 
@@ -31,6 +32,15 @@ def _private_settings(monkeypatch, tmp_path):
     for name in ("BIDWRIGHT_TODAY", "BIDWRIGHT_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("BIDWRIGHT_DEVICE", os.environ.get("BIDWRIGHT_DEVICE", "cpu"))
+
+
+@pytest.fixture(autouse=True)
+def _no_real_host(request, monkeypatch):
+    """Nothing a test starts has credentials for Amazon, and only a model's download may leave loopback."""
+    for name in [name for name in os.environ if name.upper().startswith("AMAZON_")]:
+        monkeypatch.delenv(name)
+    if not request.node.get_closest_marker("model"):
+        keep_to_loopback(monkeypatch)
 
 
 @pytest.fixture

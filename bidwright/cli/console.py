@@ -41,6 +41,10 @@ class Screen:
         for number, line in enumerate(lines):
             self._console.print(Text(" " * (hanging if number else indent)) + line, soft_wrap=True)
 
+    def plain(self, lines: Iterable[str], indent: int) -> None:
+        """Unstyled and unwrapped, which is quick enough for many thousands."""
+        self._console.file.writelines(f"{' ' * indent}{printable(line)}\n" for line in lines)
+
     def busy(self) -> Status:
         return self._console.status("")
 

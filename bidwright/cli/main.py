@@ -13,7 +13,7 @@ import typer
 
 import bidwright
 from ad_account.errors import Refusal
-from bidwright.cli import lab, week
+from bidwright.cli import ads, lab, week
 from bidwright.cli.options import (
     Account,
     Csv,
@@ -387,7 +387,8 @@ def serve(
     serve_app(open_account(None, today), host, port, allow_host or [], token)
 
 
-for command in (*week.COMMANDS, *lab.COMMANDS):
+_OTHERS: tuple[Callable[..., None], ...] = (*week.COMMANDS, *ads.COMMANDS, *lab.COMMANDS)
+for command in _OTHERS:
     app.command()(command)
 
 

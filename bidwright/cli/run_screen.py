@@ -3,6 +3,7 @@
 from ad_account.marketplaces import Marketplace
 from ad_account.wording import count, listing
 from bidwright import results
+from bidwright.ads_api.settings import has_credentials
 from bidwright.cli import parts
 from bidwright.cli.console import Screen, styled
 
@@ -109,10 +110,11 @@ def run_screen(report: results.RunReport, screen: Screen, market: Marketplace) -
         )
     elif report.upload:
         screen.line(f"{summary} Wrote ", styled(report.upload, "bold"), ", to upload under Bulk operations.")
+    elif report.preview:
+        screen.line(summary)
     else:
-        screen.line(
-            summary + ("" if report.preview else f" `bidwright export {report.run}` writes the upload sheet.")
-        )
+        or_apply = f", and `bidwright apply {report.run}` sends them to Amazon" * has_credentials()
+        screen.line(f"{summary} `bidwright export {report.run}` writes the upload sheet{or_apply}.")
 
 
 def demo_screen(demo: results.Demo, screen: Screen, market: Marketplace) -> None:

@@ -7,7 +7,8 @@ from itertools import groupby
 from ad_account.marketplaces import MARKETPLACES, Marketplace
 from ad_account.wording import count, listing, percent
 from bidwright import results
-from bidwright.cli import parts, week_screens
+from bidwright.ads_api.views import AuditWithWrites
+from bidwright.cli import ads_screens, parts, week_screens
 from bidwright.cli.console import Cell, Screen, styled
 from bidwright.cli.run_screen import demo_screen, run_screen
 from bidwright.review import views
@@ -163,7 +164,7 @@ def _changes(listed: results.ChangeList, screen: Screen, market: Marketplace) ->
 
 
 @_draw.register
-def _audit(audit: views.AuditWithEdits, screen: Screen, market: Marketplace) -> None:
+def _audit(audit: AuditWithWrites, screen: Screen, market: Marketplace) -> None:
     if not audit.runs:
         screen.line("No run or check to audit.")
         return
@@ -184,6 +185,7 @@ def _audit(audit: views.AuditWithEdits, screen: Screen, market: Marketplace) -> 
             styled(f"run {edit.run}, {edit.campaign}, {edit.target_id}", "dim"),
             indent=2,
         )
+    ads_screens.writes_in_audit(audit.writes, screen)
     if audit.suggestions:
         stopped, included = (
             [each for each in audit.suggestions if getattr(each, mark)] for mark in ("filter", "included")
@@ -293,7 +295,7 @@ def _runs(listed: results.RunList, screen: Screen, market: Marketplace) -> None:
             f"{run.rejected:,}",
             market.money(run.forecast.spend.mid),
             market.money(run.forecast.sales.mid),
-            "yes" if run.exported else "",
+            "applied" if run.applied else "yes" if run.exported else "",
         ]
         for run in listed.runs
     )

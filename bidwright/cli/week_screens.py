@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ad_account.marketplaces import Marketplace
 from ad_account.wording import count
 from bidwright import results
+from bidwright.ads_api.settings import has_credentials
 from bidwright.cli import parts
 from bidwright.cli.console import Screen, styled
 from bidwright.follow_up import views
@@ -105,6 +106,8 @@ def undo_screen(undo: views.Undo, screen: Screen, _: Marketplace) -> None:
         styled(undo.upload, "bold"),
         f", which undoes run {undo.undoes} and is stored as run {undo.run}: {rows}.",
     )
+    if undo.changed and has_credentials():
+        screen.line(f"Or send it through the Ads API with `bidwright apply {undo.run}`.")
     if undo.never_applied:
         screen.line(f"{count(undo.never_applied, 'row')} never took effect, and so need no undoing.")
     if undo.left:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from datetime import date
 
 from ad_account.wording import count
+from bidwright.ads_api.ledger import unfinished
+from bidwright.exporting import has_new_data
 from bidwright.review.rows import review_of, same_goals
 from bidwright.review.views import Attention, Overview, Review
 from bidwright.workspace import Workspace
 from intents.plan import STALE_AFTER_DAYS, WARN_AFTER_DAYS
-from storage import browsing, runs
+from storage import ads_api, browsing, runs
 from storage.goals import goals_in_force
 
 
@@ -24,8 +26,15 @@ def overview_of(space: Workspace) -> Overview:
         attention.append(Attention(about="run", text="It has had no run yet."))
     elif run and not current:
         attention.append(Attention(about="run", text=f"The goals have changed since run {run.id}."))
-    elif run and space.last_import() != run.pins.last_import:
+    elif run and has_new_data(space, run):
         attention.append(Attention(about="run", text=f"There are new data since run {run.id}."))
+    elif run and (waiting := unfinished(space, run.id)):
+        attention.append(
+            Attention(
+                about="apply",
+                text=f"Run {run.id} has {count(waiting, 'approved change')} not known to be live.",
+            )
+        )
     elif latest:
         attention += _about_run(latest)
     return Overview(
@@ -40,11 +49,14 @@ def overview_of(space: Workspace) -> Overview:
 
 
 def _about_data(space: Workspace, data_end: date | None) -> Iterator[Attention]:
-    if data_end is None:
+    connected = space.stored.id in ads_api.profiles_of_accounts(space.connection)
+    if data_end is None and connected:
+        yield Attention(about="sync", text="It has not been synced yet.")
+    elif data_end is None:
         yield Attention(about="import", text="It has no bulk sheet, and only a bulk sheet holds its bids.")
     elif (age := (space.today - data_end).days) > WARN_AFTER_DAYS:
         stale = ", too old to upload bids from" if age > STALE_AFTER_DAYS else ""
-        yield Attention(about="import", text=f"The data are {age} days old{stale}.")
+        yield Attention(about="sync" if connected else "import", text=f"The data are {age} days old{stale}.")
 
 
 def _about_run(review: Review) -> Iterator[Attention]:

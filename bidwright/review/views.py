@@ -91,7 +91,7 @@ class Review(AccountResult):
 class Attention(Result):
     """`about` is what would settle it."""
 
-    about: Literal["import", "goals", "run", "review", "audit"]
+    about: Literal["import", "sync", "goals", "run", "review", "apply", "audit"]
     text: str
 
 

@@ -15,7 +15,7 @@ from ad_account.errors import Refusal
 from bidwright.api import Bidwright
 from bidwright.markup import THEME
 from bidwright.web.guard import Access, Guard
-from bidwright.web.pages import accounts, audit, goals, progress, runs, week
+from bidwright.web.pages import accounts, amazon, audit, goals, progress, runs, week
 from bidwright.web.rendering import cause_of, problem
 from bidwright.web.visit import Site
 
@@ -30,7 +30,7 @@ def create_app(bidwright: Bidwright, access: Access | None = None) -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(Guard, access=access or Access())
-    for module in (accounts, goals, runs, audit, progress, week):
+    for module in (accounts, amazon, goals, runs, audit, progress, week):
         app.include_router(module.router)
     app.add_api_route("/static/theme.css", lambda: FileResponse(THEME))
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from secrets import token_urlsafe
+from threading import Thread
 from time import monotonic
 from typing import Any
 
@@ -58,12 +59,16 @@ class Jobs:
         # The store takes one writer at a time, so a second worker would only wait for its lock.
         self._worker, self._jobs = ThreadPoolExecutor(1), dict[str, Job]()
 
-    def start(self, title: str, back: str, work: Work) -> Job:
+    def start(self, title: str, back: str, work: Work, *, waits: bool = False) -> Job:
+        """Work that `waits` on Amazon, perhaps for hours, holds up neither other work nor shutdown."""
         job = Job(title, back)
         for old in [each for each in list(self._jobs.values()) if each.result][:-_KEPT]:
             self._jobs.pop(old.id, None)
         self._jobs[job.id] = job
-        self._worker.submit(self._do, job, work)
+        if waits:
+            Thread(target=self._do, args=(job, work), daemon=True).start()
+        else:
+            self._worker.submit(self._do, job, work)
         return job
 
     def find(self, job_id: str) -> Job | None:

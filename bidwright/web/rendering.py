@@ -28,6 +28,15 @@ _IN_THE_APP = [
     ),
     (r"`bidwright follow-up` lists them", "Follow-up lists them"),
     (r"`bidwright imports` lists them\.", "Follow-up lists them."),
+    (
+        r"Name one with --profile or AMAZON_PROFILE_ID[^.]*\.",
+        "Connect them under Accounts, “Amazon profiles”.",
+    ),
+    (
+        r"(Start with `bidwright connect --all`|`bidwright profiles` lists th[^.]*)\.",
+        "See “Amazon profiles” under Accounts.",
+    ),
+    (r", or give it an account of its own with --account NAME", ", or connect it under “Amazon profiles”"),
     (r"--period", "“Dates of the files”"),
 ]
 

@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from starlette.responses import Response
 
 from ad_account.marketplaces import MARKETPLACES
+from bidwright.ads_api.settings import has_credentials
 from bidwright.api import Bidwright
 from bidwright.results import AccountResult, ChatTurn
 from bidwright.web.jobs import Jobs, Work
@@ -63,6 +64,14 @@ class Visit:
         return self.site.open(self.key, self.name)
 
     @property
+    def is_demo(self) -> bool:
+        return self.key == DEMO
+
+    @property
+    def reaches_amazon(self) -> bool:
+        return has_credentials() and not self.is_demo
+
+    @property
     def url(self) -> str:
         return f"/accounts/{self.key}"
 
@@ -75,8 +84,8 @@ class Visit:
     def go_to(self, path: str) -> Response:
         return go_to(self.request, self.url + path)
 
-    def start(self, title: str, back: str, work: Work) -> Response:
-        return go_to(self.request, self.site.jobs.start(title, self.url + back, work).url)
+    def start(self, title: str, back: str, work: Work, *, waits: bool = False) -> Response:
+        return go_to(self.request, self.site.jobs.start(title, self.url + back, work, waits=waits).url)
 
 
 def _site(request: Request) -> Site:

@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import MARKETPLACES
+from bidwright.ads_api.settings import has_credentials
 from bidwright.api import Bidwright
 from bidwright.web import uploads
 from bidwright.web.guard import LARGEST_UPLOAD, UPLOAD_PATH
@@ -29,6 +30,8 @@ def accounts(site: TheSite) -> Response:
         "accounts.html",
         accounts=sorted(listed, key=lambda each: not each[2].attention),
         marketplaces=MARKETPLACES,
+        has_credentials=has_credentials(),
+        connected=len(site.bidwright.connected_accounts()),
         largest_upload=LARGEST_UPLOAD,
         jobs=site.jobs.unfinished(),
     )

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BeforeValidator
 from starlette.responses import Response
 
+from bidwright.ads_api.views import by_approval
 from bidwright.web.jobs import Download
 from bidwright.web.pages.progress import attachment
 from bidwright.web.visit import AVisit
@@ -31,7 +32,10 @@ def audit(visit: AVisit, covering: Covering) -> Response:
     if not any(covering.values()):
         covering["run"] = next((each.run for each in runs if each.kind == "run"), None)
     summary = visit.api.audit_summary(**covering)
-    return visit.show("audit.html", summary, summary=summary, covering=covering, runs=runs)
+    approvals = by_approval(visit.api.writes(**covering))
+    return visit.show(
+        "audit.html", summary, summary=summary, covering=covering, runs=runs, approvals=approvals
+    )
 
 
 @router.get("/csv")
