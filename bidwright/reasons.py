@@ -111,12 +111,16 @@ def as_change(decision: Decision, market: Marketplace) -> Change:
 def by_money(decisions: pl.DataFrame, market: Marketplace, most: int | None = None) -> list[Change]:
     """The changes by the spend that they move, then the other decisions by what they have spent."""
     moved = (pl.col("spend_after") - pl.col("spend_before")).abs()
-    ranked = decisions.sort(IS_CHANGED, moved, "spend", descending=True, maintain_order=True)
-    return [as_change(decision, market) for decision in ranked.slice(0, most).iter_rows(named=True)]
+    order = pl.arg_sort_by(IS_CHANGED, moved, "spend", descending=True, maintain_order=True).slice(0, most)
+    return [
+        as_change(decision, market)
+        for decision in decisions[decisions.select(order).to_series()].iter_rows(named=True)
+    ]
 
 
 def changes_by_money(decisions: pl.DataFrame, market: Marketplace, most: int | None = None) -> list[Change]:
-    return by_money(decisions.filter(IS_CHANGED), market, most)
+    changed = decisions.select(IS_CHANGED.sum()).item()
+    return by_money(decisions, market, changed if most is None else min(most, changed))
 
 
 def notes(decision: Decision, market: Marketplace) -> list[str]:

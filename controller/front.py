@@ -105,22 +105,25 @@ class Controller:
         refined = refined_bids(
             self._evidence, self.believed, problem, blueprint, self.parts, generator, guide.leaf
         )
+        duals, unpriced, least_usage = blueprint.prices, blueprint.unpriced, blueprint.least_usage
+        # Its tables are the largest thing in a run, and the next step makes as much again.
+        del blueprint
         wanted = wanted_bids(
-            self.believed, problem, blueprint.prices, self._plan.account.marketplace.min_bid / self._tick
+            self.believed, problem, duals, self._plan.account.marketplace.min_bid / self._tick
         )
-        prices = blueprint.prices.float()
+        prices = duals.float()
         cost = problem.has_objective + prices @ problem.pools.member
         bids, free = legal.nearest(self._micros(refined)), self._micros(wanted)
         stopped = np.where(free > bids, bids == legal.highest, bids == legal.lowest)
         return Proposal(
             bids=bids,
             wanted=np.where(stopped, free, bids),
-            unpriced=legal.nearest(self._micros(blueprint.unpriced)),
+            unpriced=legal.nearest(self._micros(unpriced)),
             click_value=_array(
                 torch.where(cost > 0, (problem.worth + prices @ problem.pools.allowance) / cost, torch.nan)
             ),
-            prices=blueprint.prices.tolist(),
-            within_reach=(blueprint.least_usage <= problem.pools.limit).tolist(),
+            prices=duals.tolist(),
+            within_reach=(least_usage <= problem.pools.limit).tolist(),
             paces=paces,
         )
 
@@ -220,9 +223,10 @@ class Controller:
     @cached_property
     def _evidence(self) -> Evidence:
         account, history = self._plan.account, self._plan.history
+        all_usable = history.usable.all()
         # Days without stock, or left out by their owner, say nothing about the target.
         observed = {
-            name: values * history.usable
+            name: values if all_usable else values * history.usable
             for name, values in {**history.metrics, "days": history.days}.items()
         }
         columns = observed | {
@@ -259,9 +263,9 @@ class Controller:
         return Pools(member, conversion.rate * (per_sale * conversion.order_value + per_order), limit)
 
     def _tensor(self, values: NDArray[np.generic]) -> Tensor:
-        return torch.tensor(
-            values, dtype=torch.float32 if values.dtype.kind == "f" else None, device=self.device
-        )
+        """It shares their memory where it can, so it is only ever read."""
+        dtype = torch.float32 if values.dtype.kind == "f" else None
+        return torch.as_tensor(np.require(values, requirements="W"), dtype=dtype, device=self.device)
 
     def _ticks(self, micros: Integers) -> Tensor:
         return self._tensor(np.maximum(np.round(micros / self._tick), 1))

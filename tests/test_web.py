@@ -12,7 +12,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from bidwright import Refusal
-from bidwright.web import uploads
+from bidwright.amazon import sizes
 from bidwright.web.app import create_app
 from bidwright.web.guard import LARGEST_UPLOAD
 from bidwright.web.server import access_for, serve_app
@@ -113,7 +113,7 @@ def test_an_uploads_name_cannot_lead_out_of_its_folder(shop, web):
 
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused(shop, web, monkeypatch):
-    monkeypatch.setattr(uploads, "_LARGEST_UNPACKED", 10**6)
+    monkeypatch.setattr(sizes, "LARGEST_UNPACKED", 10**6)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("sheet.xml", "0" * (10**6 + 1))
     page = web.post("/import", files=[("files", ("big.xlsx", content.getvalue()))], data={"name": "shop"})
