@@ -17,7 +17,7 @@ def training_screen(result: results.Training | results.PacingModel) -> None:
     screen.heading("Held-out errors", f"trained on {sources}")
     played = result.validations[0].share_of_ceiling is not None
     rows = (
-        [f"{row.step:,}", *(f"{error:.3g}" for error in (row.action, row.state, row.inverse, row.critics))]
+        [f"{row.step:,}", *(f"{error:,.2f}" for error in (row.action, row.state, row.inverse, row.critics))]
         + ([f"{row.share_of_ceiling:.1%}", f"{row.days_over:.0%}"] if played else [])
         for row in result.validations
     )
