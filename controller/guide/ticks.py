@@ -41,11 +41,12 @@ class Sight:
 
 @dataclass(frozen=True)
 class Past:
-    """Earlier days: their (advertiser, tick) mean opportunities, and their (advertiser,) mean value."""
+    """Earlier days: (advertiser, tick) mean opportunities, the mean value, and the last one's blocks."""
 
     days: int
     counts: Tensor
     value: Tensor
+    blocks: Tensor
 
 
 class Day:
@@ -85,7 +86,10 @@ class Day:
         spread, self._expected_log_price = (spreads * shown).sum(dim=-1), now
         step = self._curves(sight, now)
         rest = self._curves(Sight(to_come[:, :in_block].sum(dim=-1), sight.value, spread), soon)
-        later_counts, steady = to_come[:, in_block:].sum(dim=-1), _steadiness(values[:, ::_BLOCK])
+        later_counts, steady = (
+            to_come[:, in_block:].sum(dim=-1),
+            _steadiness(values[:, ::_BLOCK], *([self._past.blocks] if self._past else [])),
+        )
         rest += self._curves(Sight(later_counts * steady, sight.value, spread), later)
         unknown = self._curves(Sight(later_counts * (1 - steady), usual_value, spread), later, known=False)
         totals = (
@@ -175,11 +179,12 @@ class Day:
         if len(self._sights) < TICKS:
             return self._past
         counts = torch.stack([sight.count for sight in self._sights], dim=-1)
-        value = torch.stack([sight.value for sight in self._sights]).mean(dim=0)
+        values = torch.stack([sight.value for sight in self._sights], dim=-1)
+        value, blocks = values.mean(dim=-1), values[:, ::_BLOCK]
         if (past := self._past) is None:
-            return Past(1, counts, value)
+            return Past(1, counts, value, blocks)
         share = max(1 / (past.days + 1), 0.2)
-        return Past(past.days + 1, past.counts.lerp(counts, share), past.value.lerp(value, share))
+        return Past(past.days + 1, past.counts.lerp(counts, share), past.value.lerp(value, share), blocks)
 
     @property
     def _errors(self) -> Tensor:
@@ -221,12 +226,15 @@ class Day:
         return moved
 
 
-def _steadiness(blocks: Tensor) -> Tensor:
-    """The chance that values are not drawn anew after all, from the (advertiser, block) values seen."""
-    logs, steady, jumping = (blocks + TINY).log(), 0.04, 0.55
-    squares = (logs - logs.mean(dim=-1, keepdim=True)).square().sum(dim=-1)
-    support = (blocks.shape[-1] - 1) * math.log(jumping / steady) - squares * (steady**-2 - jumping**-2) / 2
-    return (support + math.log(_ODDS_OF_STEADY_VALUES)).sigmoid()
+def _steadiness(*days: Tensor) -> Tensor:
+    """The chance that values are not drawn anew after all, from some days' (advertiser, block) values."""
+
+    def support(blocks: Tensor) -> Tensor:
+        logs, steady, jumping = (blocks + TINY).log(), 0.04, 0.55
+        squares = (logs - logs.mean(dim=-1, keepdim=True)).square().sum(dim=-1)
+        return (blocks.shape[-1] - 1) * math.log(jumping / steady) - squares * (steady**-2 - jumping**-2) / 2
+
+    return (torch.stack(list(map(support, days))).sum(dim=0) + math.log(_ODDS_OF_STEADY_VALUES)).sigmoid()
 
 
 def _toward(usual: Tensor | float, seen: Tensor, doubt: float, odds: float) -> Tensor:
