@@ -1,12 +1,12 @@
 """Every timing in docs/benchmarks.md.
 
-python -m benchmarks [commands] [reach] [pages] [devices]
+python -m benchmarks [commands] [reach] [pages] [devices] [ads_api]
 """
 
 import subprocess
 import sys
 
-PARTS = ("commands", "reach", "pages", "devices")
+PARTS = ("commands", "reach", "pages", "devices", "ads_api")
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no part called {min(unknown)}. The parts are {', '.join(PARTS)}.")

@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from uuid import uuid4
 
 from bidwright import Bidwright
 from bidwright.demo.sample_account import sample_account
@@ -46,6 +47,11 @@ def time_account(name: str, folder: Path, files: list[Path], repeats: int) -> No
     (folder / "goals.yaml").write_text(_GOALS)
     run = ("run", *files, "--goals", "goals.yaml", "--marketplace", "US", "--out", "upload.xlsx", *today)
     timings = {"run": seconds(folder, *run, repeats=repeats, fresh_store=True)}
+    started = perf_counter()
+    Bidwright(f"sqlite:///{folder / f'api-{uuid4()}.db'}", today=today[1]).run(
+        *files, goals=folder / "goals.yaml", marketplace="US", out=folder / "api.xlsx"
+    )
+    timings["run from Python"] = perf_counter() - started
     target = Bidwright(f"sqlite:///{folder / 'store.db'}").changes().changes[0].target_id
     commands = [("audit",), ("explain", target), ("check", "upload.xlsx", *today), ("follow-up", *today)]
     for command in [*commands, ("undo", 1, *today)]:
@@ -63,7 +69,7 @@ def main() -> None:
     parser.add_argument(
         "--copies", nargs="*", type=int, default=[1, 40, 400], help="multiples of the demo's account"
     )
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
     print(f"--help: {seconds(Path.cwd(), '--help', repeats=options.repeats):.2f} s")
     for sheet in options.sheets:
