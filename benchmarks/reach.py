@@ -19,7 +19,7 @@ _PROGRAM = Path(sys.executable).with_name("bidwright")
 _GOALS = "goals: [{kind: efficiency, max_acos: 25%}, {kind: bid_limits, max_bid: 1.8}]"
 _US, _WEEKS = MARKETPLACES["US"], 52
 _CONTROLLER = """
-import time
+import sys, time
 from bidwright import Bidwright
 from controller.front import Controller
 from intents.plan import make_plan
@@ -29,7 +29,7 @@ with Bidwright()._workspace(write=False) as space:
     plan = make_plan(space.account(goals), goals, space.today)
 started = time.perf_counter()
 Controller(plan, "cpu").propose()
-print(f"  of which the controller: {time.perf_counter() - started:.1f} s", file=__import__("sys").stderr)
+print(f"  of which the controller: {time.perf_counter() - started:.2f} s", file=sys.stderr)
 """
 
 
@@ -121,12 +121,12 @@ def from_the_store(folder: Path, targets: int) -> None:
 
 
 def main() -> None:
-    with TemporaryDirectory() as scratch:
-        beside_pandas(Path(scratch))
-        a_year_of_runs(Path(scratch))
     for targets in (100_000, 1_000_000):
         with TemporaryDirectory() as scratch:
             from_the_store(Path(scratch), targets)
+    with TemporaryDirectory() as scratch:
+        beside_pandas(Path(scratch))
+        a_year_of_runs(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Beliefs:
     served: Tensor
     moved: Tensor  # (target,) the chance that its market has lately shifted
 
-    def rows(self, targets: Tensor) -> "Beliefs":
+    def rows(self, targets: Tensor | slice) -> "Beliefs":
         def of(record: Conversion | Landscape) -> dict[str, Tensor]:
             return {name: value[targets] for name, value in vars(record).items() if value.dim()}
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from controller.beliefs import Beliefs
-from controller.evidence import TINY, batched, pick
+from controller.evidence import TINY, batched, by_rows, pick
 from controller.forecast import HORIZON_DAYS, deviation, expect
 from controller.leash import leash_types, log_anchor
 from controller.parts import DEFAULT_PARTS, Parts
@@ -150,12 +150,14 @@ def grid_of_bids(start: Tensor, lowest: Tensor, highest: Tensor, steps: int = _S
 
 
 def _menu(beliefs: Beliefs, problem: Problem, grid: Tensor) -> Menu:
-    clicks, spend = beliefs.at(grid * problem.tick)
-    pursued = problem.has_objective.unsqueeze(-1)
-    value = problem.worth.unsqueeze(-1) * clicks - spend * pursued
-    value = value - value[:, :1]
-    running = problem.running.unsqueeze(-1)
-    return Menu(torch.where(pursued, value, value.clamp(max=0)), clicks * running, spend * running)
+    def options(rows: slice) -> tuple[Tensor, ...]:
+        clicks, spend = beliefs.rows(rows).at(grid[rows] * problem.tick)
+        pursued, running = problem.has_objective[rows, None], problem.running[rows, None]
+        value = problem.worth[rows, None] * clicks - spend * pursued
+        value = value - value[:, :1]
+        return torch.where(pursued, value, value.clamp(max=0)), clicks * running, spend * running
+
+    return Menu(*batched(options, grid))
 
 
 def _start(beliefs: Beliefs, problem: Problem, lowest: Tensor, highest: Tensor) -> Tensor:
@@ -164,13 +166,15 @@ def _start(beliefs: Beliefs, problem: Problem, lowest: Tensor, highest: Tensor) 
 
 def draw_blueprint(beliefs: Beliefs, problem: Problem, parts: Parts = DEFAULT_PARTS) -> Blueprint:
     start = _start(beliefs, problem, problem.lowest, problem.highest)
-    grid = grid_of_bids(start, problem.lowest, problem.highest.minimum((start * _FURTHEST_RAISE).ceil()))
+    grid = by_rows(
+        grid_of_bids, start, problem.lowest, problem.highest.minimum((start * _FURTHEST_RAISE).ceil())
+    )
     menu, pools = _menu(beliefs, problem, grid), problem.pools
     # The floor keeps a target with next to no money at stake from being moved for next to nothing.
     stake = menu.spend[:, 0] + 1e-3 * menu.spend[:, 0].mean() + 1e-6 * problem.tick
     leashes, belief = leash_types(stake, beliefs.moved, parts)
     leash = 1 / (belief / leashes).sum(dim=-1, keepdim=True)
-    anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
+    anchor = by_rows(log_anchor, grid, start, beliefs.landscape.reference_bid / problem.tick)
 
     no_prices = torch.zeros_like(pools.limit)
     table = Table(grid, menu, anchor, torch.ones_like(grid, dtype=torch.bool), stake, leashes, belief, leash)
@@ -223,10 +227,10 @@ def wanted_bids(beliefs: Beliefs, problem: Problem, prices: Tensor, floor: float
     """(target,) whole ticks: the best bid at these prices if no limit on single bids applied."""
     start = (beliefs.current_bid / problem.tick).round().clamp(min=floor)
     highest = torch.where(problem.has_objective, start * _FURTHEST_RAISE, start)
-    grid = grid_of_bids(start, (start / 4).round().clamp(min=floor), highest)
+    grid = by_rows(grid_of_bids, start, (start / 4).round().clamp(min=floor), highest)
     menu = _menu(beliefs, problem, grid)
     leashes, belief = leash_types(menu.spend[:, 0] + TINY, beliefs.moved, DEFAULT_PARTS)
-    anchor = log_anchor(grid, start, beliefs.landscape.reference_bid / problem.tick)
+    anchor = by_rows(log_anchor, grid, start, beliefs.landscape.reference_bid / problem.tick)
     value = menu.value + anchor / (belief / leashes).sum(dim=-1, keepdim=True)
     unpriced = pick(grid, value.argmax(dim=-1))
     return pick(grid, replace(menu, value=value).best(problem.pools, prices)).minimum(unpriced)

@@ -74,6 +74,11 @@ def batched(function: Callable[[slice], tuple[Tensor, ...]], like: Tensor) -> tu
     return tuple(torch.cat(parts) for parts in zip(*map(function, batches(like)), strict=True))
 
 
+def by_rows(function: Callable[..., Tensor], *columns: Tensor) -> Tensor:
+    """`function` of some (target, ...) tensors, a batch at a time, so that its temporaries are small."""
+    return batched(lambda rows: (function(*(each[rows] for each in columns)),), columns[0])[0]
+
+
 def sum_by(group: Tensor, values: Tensor) -> Tensor:
     """Sum (item, ...) values into (group, ...). Double precision keeps the order of adding out of it."""
     totals = values.new_zeros((int(group.max()) + 1, *values.shape[1:]), dtype=torch.float64)

@@ -4,6 +4,7 @@ The problem is to choose one bid per target for the most total value, with each 
 its limit. Newton's method minimises a smoothed dual, sharpening as it goes.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
@@ -59,19 +60,23 @@ class Menu:
     def usage(self, pools: Pools, choice: Tensor) -> Tensor:
         return pools.usage(pick(self.clicks, choice), pick(self.spend, choice))
 
-    def options_in(self, pools: Pools, pool: int) -> tuple[Tensor, Tensor]:
-        """One pool's members, and the (member, option) usage of it."""
-        rows = pools.member[pool].nonzero().squeeze(-1)
-        return rows, self.spend[rows] - pools.allowance[pool, rows, None] * self.clicks[rows]
+    def members_of(self, pools: Pools, pool: int) -> Iterator[Tensor]:
+        """One pool's members, a batch at a time."""
+        members = pools.member[pool].nonzero().squeeze(-1)
+        return (members[some] for some in batches(members))
+
+    def usage_by_option(self, pools: Pools, pool: int, rows: Tensor) -> Tensor:
+        return self.spend[rows] - pools.allowance[pool, rows, None] * self.clicks[rows]
 
     def least_usage(self, pools: Pools) -> Tensor:
         """(pool,) the lowest usage that each pool could reach if it were the only one."""
         least = torch.zeros_like(pools.limit)
         for pool in range(len(least)):
-            rows, usage = self.options_in(pools, pool)
-            least[pool] = (
-                usage.masked_fill(self.value[rows].isneginf(), torch.inf).amin(-1).sum(dtype=least.dtype)
-            )
+            for rows in self.members_of(pools, pool):
+                usage = self.usage_by_option(pools, pool, rows).masked_fill(
+                    self.value[rows].isneginf(), torch.inf
+                )
+                least[pool] += usage.amin(-1).sum(dtype=least.dtype)
         return least
 
 

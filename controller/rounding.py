@@ -14,7 +14,7 @@ from controller.prices import Menu, Pools, solve_prices
 
 _CAREFUL_ROUNDS, _ROUNDS_WITH_RAISES, _REPAIR_ROUNDS = 2, 4, 10
 _FILL_ROUNDS, _FILL_TARGETS = 12, 500
-_GAP_WORTH_CLOSING, _BRANCHES = 0.01, 8
+_SHARE_THAT_IS_LUMPY, _GAP_WORTH_CLOSING, _BRANCHES = 0.001, 0.01, 8
 
 
 def choose(
@@ -26,6 +26,8 @@ def choose(
     each tried, with the prices solved again for the rest.
     """
     best = _settle(menu, pools, prices, stake, reachable)
+    if stake.max() < _SHARE_THAT_IS_LUMPY * stake.sum():
+        return best
     priced = menu.value - menu.charge(pools, prices)
     slack = pools.limit - menu.usage(pools, best)
     gap = (priced.amax(dim=-1) - pick(priced, best)).sum() + prices @ slack
@@ -66,18 +68,25 @@ def _repair(menu: Menu, pools: Pools, prices: Tensor, choice: Tensor, pool: int,
     excess = (menu.usage(pools, choice) - pools.limit)[pool].float()
     if excess <= 0:
         return choice
-    rows, usage = menu.options_in(pools, pool)
-    others = prices.index_fill(0, rows.new_tensor([pool]), 0)
-    value = menu.value[rows] - menu.charge(pools, others, rows)
-    if attempt >= _ROUNDS_WITH_RAISES:
-        # A raise that mends a ceiling can break a budget, and so on for ever. Cuts end that.
-        value = value.masked_fill(
-            menu.spend[rows] > pick(menu.spend[rows], choice[rows]).unsqueeze(-1), -torch.inf
+    others = prices.index_fill(0, choice.new_tensor([pool]), 0)
+
+    def cheapest(rows: Tensor) -> tuple[Tensor, ...]:
+        usage, value = (
+            menu.usage_by_option(pools, pool, rows),
+            menu.value[rows] - menu.charge(pools, others, rows),
         )
-    saved, lost = (pick(table, choice[rows]).unsqueeze(-1) - table for table in (usage, value))
-    cost, option = (lost / saved.minimum(excess)).masked_fill(saved <= 0, torch.inf).min(dim=-1)
+        if attempt >= _ROUNDS_WITH_RAISES:
+            # A raise that mends a ceiling can break a budget, and so on for ever. Cuts end that.
+            value = value.masked_fill(
+                menu.spend[rows] > pick(menu.spend[rows], choice[rows]).unsqueeze(-1), -torch.inf
+            )
+        saved, lost = (pick(table, choice[rows]).unsqueeze(-1) - table for table in (usage, value))
+        cost, option = (lost / saved.minimum(excess)).masked_fill(saved <= 0, torch.inf).min(dim=-1)
+        return rows, cost, option, pick(saved, option)
+
+    rows, cost, option, saved = map(torch.cat, zip(*map(cheapest, menu.members_of(pools, pool)), strict=True))
     order = cost.argsort(stable=True)[: int(cost.isfinite().sum())]
-    short = int((pick(saved, option)[order].cumsum(0) < excess).sum())
+    short = int((saved[order].cumsum(0) < excess).sum())
     taken = order[: max(short + (attempt >= _CAREFUL_ROUNDS), 1)]
     return choice.index_put((rows[taken],), option[taken])
 
