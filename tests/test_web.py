@@ -117,7 +117,7 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused(shop, web, monkeypatch):
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("sheet.xml", "0" * (10**6 + 1))
     page = web.post("/import", files=[("files", ("big.xlsx", content.getvalue()))], data={"name": "shop"})
-    assert "unpacks to over" in page.text
+    assert "unpacks to over" in finished(web, page).text
 
 
 def test_a_mistake_in_a_form_keeps_what_was_typed(shop, web):
