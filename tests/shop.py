@@ -5,8 +5,10 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cache
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import openpyxl
 import psycopg
@@ -24,6 +26,14 @@ INFO = " (Informational only)"
 
 
 on_both_databases = pytest.mark.parametrize("shop", ["sqlite", "postgresql"], indirect=True)
+
+
+@cache
+def _empty_store():
+    """Copied, since migrating a new store would be a fifth of most tests' time."""
+    with TemporaryDirectory() as folder:
+        Bidwright(f"sqlite:///{folder}/store.db")
+        return Path(folder, "store.db").read_bytes()
 
 
 def after(days):
@@ -235,6 +245,8 @@ class Shop:
         return self.server or f"sqlite:///{self.folder / 'store.db'}"
 
     def api(self, today=TODAY, **options):
+        if not self.server and not (store := self.folder / "store.db").exists():
+            store.write_bytes(_empty_store())
         return Bidwright(self.url, today=today, **{"account": self.account} | options)
 
     def path(self, name):
