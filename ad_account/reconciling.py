@@ -7,7 +7,18 @@ import polars as pl
 from ad_account.records import BulkSheet, UploadErrors
 from ad_account.sheet_rows import KEY, sheet_rows
 
-OUTCOMES = ("applied", "not_applied", "edited_by_hand", "replaced", "refused", "unseen", "pending")
+OUTCOMES = (
+    "applied",
+    "not_applied",
+    "edited_by_hand",
+    "replaced",
+    "refused",
+    "not_sent",
+    "unseen",
+    "pending",
+)
+# How an apply's message begins for a row that never reached Amazon.
+NOT_SENT = "not sent: "
 
 
 def as_listed(sheet: BulkSheet, *, as_created: bool = False) -> pl.DataFrame:
@@ -91,6 +102,7 @@ def reconcile(
     creates, absent = pl.col("operation") == "create", pl.col("listed").is_null()
     outcomes = {
         "applied": ~absent & (creates | shows("value", "state")),
+        "not_sent": pl.col("message").str.starts_with(NOT_SENT),
         "refused": pl.col("message").is_not_null(),
         "pending": pl.lit(sheet is None),
         "unseen": absent & ~(creates & bool(sheet and sheet.lists_idle_items)),

@@ -75,6 +75,7 @@ class BulkSheet:
     """Bids and states at the moment of download, with metric totals over the period.
 
     Negatives, placements' totals and search terms are None in a sheet that version 0.2 stored.
+    `synced` is set if it came from the Ads API, which lists everything.
     """
 
     kind: ClassVar[str] = "bulk_sheet"
@@ -90,6 +91,7 @@ class BulkSheet:
     negatives: pl.DataFrame | None = None
     placements: pl.DataFrame | None = None
     search_terms: pl.DataFrame | None = None
+    synced: bool | None = None
     sequence: int = 0
 
     @property
@@ -100,7 +102,7 @@ class BulkSheet:
     @cached_property
     def lists_idle_items(self) -> bool:
         """Whether it was downloaded with items that had no impressions, such as new ones and negatives."""
-        return bool((self.targets["impressions"] == 0).any())
+        return bool(self.synced or (self.targets["impressions"] == 0).any())
 
     @cached_property
     def metrics_digest(self) -> str:

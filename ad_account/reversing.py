@@ -6,6 +6,7 @@ from ad_account.reconciling import as_listed
 from ad_account.records import BulkSheet
 from ad_account.sheet_rows import KEY, SHEET_ROWS
 
+NEVER_LIVE = ("not_applied", "refused", "not_sent")
 _WHY_LEFT = {
     "edited_by_hand": "it has been edited by hand since",
     "replaced": "a later sheet of Bidwright's has changed it since",

@@ -140,6 +140,8 @@ class Chat:
             if applies:
                 goals = add_goals(connection, space.stored, goals.replaced_by(proposal, space.today))
                 state = state.applied(proposal)
+                if not reply.agreed:
+                    conversations.mark_unreviewed(connection, goals)
         conversation = self._progress.conversation or conversations.add_conversation(connection, space.stored)
         turn = conversations.Turn(
             day=space.today,

@@ -253,6 +253,10 @@ Limit = Budget | Protect | BidLimits | StepLimit | Freeze | Pause | StockGuard
 Goal = Objective | Limit
 
 
+def _replaces(new: Goal, old: Goal) -> bool:
+    return (old.kind, old.window) == (new.kind, new.window) and old.scope.same_as(new.scope)
+
+
 class GoalSet(Frozen):
     """The content of a goals file. Later goals are newer."""
 
@@ -264,15 +268,15 @@ class GoalSet(Frozen):
 
     def adding(self, new: Goal) -> "GoalSet":
         """These goals and `new`, which takes the place of one of the same kind, scope and window."""
-
-        def replaced(old: Goal) -> bool:
-            return (old.kind, old.window) == (new.kind, new.window) and old.scope.same_as(new.scope)
-
         if any(old.same_as(new) for old in self.goals):
             return self
         return GoalSet(
-            brand_terms=self.brand_terms, goals=(*(old for old in self.goals if not replaced(old)), new)
+            brand_terms=self.brand_terms, goals=(*(old for old in self.goals if not _replaces(new, old)), new)
         )
+
+    def lacking(self, others: "GoalSet") -> list[Goal]:
+        """The goals of `others` of which none here takes the place."""
+        return [old for old in others.goals if not any(_replaces(new, old) for new in self.goals)]
 
 
 @dataclass(frozen=True)

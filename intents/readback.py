@@ -95,12 +95,8 @@ def _demand(goal: Goal, where: str, market: Marketplace) -> str:
                 if bid
             ]
             if goal.max_cpc:
-                click = f"a click can cost at most {money(goal.max_cpc)} after every adjustment"
-                return (
-                    f"Bid {listing(ends)} on {where}, and so that {click}"
-                    if ends
-                    else f"Bid so that on {where} {click}"
-                )
+                click = f"pay at most {money(goal.max_cpc)} for a click, after every adjustment"
+                return f"On {where}, {f'bid {listing(ends)}, and ' if ends else ''}{click}"
             return f"Bid {listing(ends)} on {where}"
         case kinds.StepLimit():
             sides = [("up", goal.max_up), ("down", goal.max_down)]

@@ -63,8 +63,8 @@ def add_account(connection: Connection, name: str, marketplace: Marketplace) -> 
 def _parts(record: Record) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
     values = {field.name: getattr(record, field.name) for field in fields(record) if field.name != "sequence"}
     frames = {name: value for name, value in values.items() if isinstance(value, pl.DataFrame)}
-    # A table that a record lacks is left out, and loads as its default.
-    absent = {field.name for field in fields(record) if field.default is None}
+    # What a record lacks is left out, and loads as its default.
+    absent = {field.name for field in fields(record) if field.default is None and values[field.name] is None}
     return to_jsonable_python({name: values[name] for name in values.keys() - frames.keys() - absent}), frames
 
 

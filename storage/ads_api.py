@@ -128,5 +128,21 @@ def unreviewed_goals(connection: Connection, revision: int | None) -> list[int]:
     return sorted(set(connection.scalars(query)))
 
 
+def unreviewed_changes(
+    connection: Connection, account: StoredAccount, up_to: int | None
+) -> list[tuple[int | None, int]]:
+    """The revisions before and after each change that no person has seen, in a read-back or in a plan."""
+    revisions, runs = tables.goal_revisions.c, tables.runs.c
+    seen = select(func.max(runs.goal_revision)).join_from(applies, tables.runs)
+    seen = seen.where(runs.account_id == account.id, runs.kind == "run", applies.c.attended)
+    own = select(revisions.id).where(revisions.account_id == account.id, revisions.id <= (up_to or 0))
+    newest_seen = connection.scalar(seen) or 0
+    unreviewed = set(
+        connection.scalars(own.join(tables.unreviewed_revisions).where(revisions.id > newest_seen))
+    )
+    in_order = list(connection.scalars(own.order_by(revisions.id)))
+    return [pair for pair in zip([None, *in_order], in_order, strict=False) if pair[1] in unreviewed]
+
+
 def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -53,6 +53,10 @@ def link_goal(
         connection.execute(insert(tables.goal_sources).values(row))
 
 
+def mark_unreviewed(connection: Connection, goals: GoalsInForce) -> None:
+    connection.execute(insert(tables.unreviewed_revisions).values(goal_revision_id=goals.revision))
+
+
 def carry_links(connection: Connection, old: GoalsInForce, new: GoalsInForce) -> None:
     """A goal that stays from one revision to the next keeps its sources."""
     sources = select(tables.goal_sources).filter_by(goal_revision_id=old.revision)

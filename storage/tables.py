@@ -125,6 +125,8 @@ goal_sources = Table(
     _owner("turn", primary_key=True),
     Column("reviewed", Boolean, nullable=False),
 )
+# Revisions that took effect as a model read them, with no yes to their read-back.
+unreviewed_revisions = Table("unreviewed_revisions", metadata, _owner("goal_revision", primary_key=True))
 runs = Table(
     "runs",
     metadata,

@@ -113,6 +113,8 @@ def test_what_changed_or_failed_is_named_and_is_not_believed(week, command):
     assert all(words in result for words in ("BID_GT_BUDGET", "now $9.99", "paused at Amazon", "archived"))
     week.assert_applied_once(edited, paused, gone, refused)
     assert [each.about for each in week.api.overview().attention][:1] == ["apply"]
+    followed = {row.target_id: row.outcome for row in week.api.follow_up().rows}
+    assert [followed[each] for each in (edited, gone, refused)] == ["not_sent", "not_sent", "refused"]
 
     again = command("apply", "--yes", "--json")
     assert (again.status, json.loads(again.out)["applied"], week.tea.bids()[edited]) == (4, 1, 9.99)
@@ -314,6 +316,33 @@ def test_unattended_it_refuses_a_model_read_goal_until_a_person_confirms_it(shop
         assert shop.api().apply(confirm=read_back or (lambda _: True)).applied
         shop.api().run()
         assert shop.api().plan_apply().cautions == []
+
+
+@pytest.mark.parametrize("ending", ["yes in the chat", "yes to the plan", "restored"])
+def test_unattended_it_refuses_a_run_whose_limit_a_model_removed(shop, monkeypatch, ending):
+    goals = shop.goals(acos(0.25), {"kind": "bid_limits", "max_bid": 3})
+    shop.load(shop.sheet([FAIR, POOR]))
+    shop.api().set_goals(goals)
+    read = ending == "yes in the chat"
+    Talk(confirmed=not read, today=TODAY)("delete goal 2 => drop; number 2", *["yes"] * read)
+    shop.api().run(max_acos="26%")
+    with at_amazon(monkeypatch, shop):
+        if not read:
+            with pytest.raises(Refusal, match=r"A model removed a goal.*Bid at most \$3.00"):
+                shop.api().apply(confirm=True)
+        if ending == "yes to the plan":
+            assert shop.api().apply(confirm=lambda _: True).applied
+        shop.api().run(goals=goals if ending == "restored" else None, max_acos="27%")
+        plan = shop.api().plan_apply()
+        assert (bool(plan.rows or plan.in_force), plan.cautions) == (True, [])
+
+
+def test_unattended_it_refuses_brand_terms_that_a_model_added(shop, monkeypatch):
+    shop.load(shop.sheet([FAIR, POOR]))
+    Talk(today=TODAY)("our brand is tolvane => terms; term tolvane")
+    shop.api().run(max_acos="25%")
+    with at_amazon(monkeypatch, shop), pytest.raises(Refusal, match=r"added brand terms.*“tolvane”"):
+        shop.api().apply(confirm=True)
 
 
 def test_pauses_are_sent_and_an_inherited_bid_is_compared_with_its_default(shop, monkeypatch):

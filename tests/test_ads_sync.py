@@ -6,6 +6,7 @@ import logging
 import socket
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
@@ -17,6 +18,7 @@ from ad_account.records import METRICS
 from bidwright import Bidwright, Refusal
 from bidwright.ads_api.expressions import as_text
 from bidwright.ads_api.settings import load_amazon_settings
+from bidwright.notices import about_sheet
 from intents.goals import NO_GOALS
 from tests.amazon import specs
 from tests.amazon.advertiser import Simulated
@@ -193,6 +195,15 @@ def test_inherited_bids_and_archived_targets_are_known_as_such(shop, amazon, tea
     targets = account_of(api(tea)).targets
     assert targets.filter("inherits_bid").select("target_id", "bid").rows() == [(heir, 750_000)]
     assert targets.filter(state="archived")["target_id"].to_list() == [archived]
+
+
+def test_a_synced_sheet_is_known_to_be_whole_even_if_every_target_had_impressions(amazon, tea):
+    api(tea).sync()
+    notes = [
+        about_sheet(replace(sheet, targets=sheet.targets.with_columns(impressions=1)), tea.marketplace)
+        for sheet in (tea.sheet(), account_of(api(tea)).sheets[-1])
+    ]
+    assert ["zero impressions" in " ".join(each) for each in notes] == [True, False]
 
 
 def test_restated_days_are_read_again_and_only_the_news_is_stored(amazon, tea):

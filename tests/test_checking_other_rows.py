@@ -123,7 +123,7 @@ def test_max_cpc_bounds_the_bid_after_every_adjustment(shop):
     report = shop.run(shop.sheet(keywords, campaigns=dynamic), goals=[acos(0.9), cpc(2)])
     assert shop.bids == dict.fromkeys([each.id for each in THREE], 0.66) | {"201": 2}
     assert warned(report, "max_cpc", "wins over")
-    assert "at most $2.00 after every adjustment" in report.goals[1].sentence
+    assert "at most $2.00 for a click, after every adjustment" in report.goals[1].sentence
     assert shop.api().explain(GOOD.id).highest_cpc == 1.98
 
 

@@ -14,14 +14,14 @@ from ad_account.wording import percent
 from bidwright import exporting
 from bidwright.ads_api import ledger
 from bidwright.ads_api.ledger import IN_DOUBT, IS_LIVE, NOT_LIVE
+from bidwright.ads_api.unconfirmed import unconfirmed
 from bidwright.follow_up.outcomes import named
 from bidwright.review.studies import Study
 from bidwright.suggestions import choosing
 from bidwright.workspace import Workspace
 from intents.plan import make_plan
-from intents.readback import read_back
 from storage import ads_api, edits, runs, suggestions
-from storage.goals import goals_in_force, load_goals
+from storage.goals import goals_in_force
 
 LARGEST_UNATTENDED_RISE = 0.2
 
@@ -93,31 +93,8 @@ def propose(
             f"It raises forecast spend {by}from {money(before)} to {money(after)} a day, "
             f"which is over {percent(LARGEST_UNATTENDED_RISE)}."
         )
-    stated = load_goals(connection, run.pins.goal_revision).stated.goals
-    confirmed = [
-        goal for apply in ads_api.list_applies(connection, space.stored) for goal in apply.confirmed_goals
-    ]
-    doubtful = {
-        number: stated[number - 1]
-        for number in ([] if is_undo else ads_api.unreviewed_goals(connection, run.pins.goal_revision))
-        if stated[number - 1].as_written() not in confirmed
-    }
-    cautions += [
-        (
-            f"A model read goal {number} from “{goal.said}”, and no person has "
-            f"confirmed it: {read_back(goal, space.market)}"
-        )
-        for number, goal in doubtful.items()
-    ]
-    return Proposal(
-        run,
-        numbers,
-        _by_money(space, run, rows),
-        before,
-        after,
-        [goal.as_written() for goal in doubtful.values()],
-        cautions,
-    )
+    doubtful, unseen = ([], []) if is_undo else unconfirmed(space, run.pins.goal_revision)
+    return Proposal(run, numbers, _by_money(space, run, rows), before, after, doubtful, cautions + unseen)
 
 
 def _spend(space: Workspace, run: runs.StoredRun, numbers: list[int]) -> tuple[float, float]:

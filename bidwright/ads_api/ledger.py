@@ -9,7 +9,7 @@ from datetime import datetime
 
 import polars as pl
 
-from ad_account.reconciling import as_listed
+from ad_account.reconciling import NOT_SENT, as_listed
 from ad_account.records import UPLOAD_ERRORS, BulkSheet, UploadErrors
 from ad_account.sheet_rows import KEY
 from bidwright.ads_api.views import Write
@@ -44,7 +44,7 @@ def end(space: Workspace, apply: Apply, now: datetime, why: str = "the apply was
     loose = OUTCOME.is_in(["queued", "sending"])
     ends = rows.filter(loose).with_columns(
         outcome=OUTCOME.replace({"queued": "failed", "sending": "unknown"}),
-        note=pl.when(outcome="queued").then(pl.lit(f"not sent: {why}")).otherwise(pl.lit(f"sent, but {why}")),
+        note=pl.when(outcome="queued").then(pl.lit(NOT_SENT + why)).otherwise(pl.lit(f"sent, but {why}")),
     )
     ads_api.add_writes(connection, apply.id, ends, now)
     ads_api.end_apply(connection, apply.id, now)
@@ -54,7 +54,8 @@ def end(space: Workspace, apply: Apply, now: datetime, why: str = "the apply was
         return
     runs.add_export(connection, apply.run_id, apply.day, apply.after_import, apply.numbers)
     # These are taken out of the export as the rows of an error report are, so that past runs still replay.
-    if len(refused := rows.filter(NOT_LIVE).select(*KEY, message="note", line=None)):
+    message = pl.when(outcome="skipped").then(NOT_SENT + pl.col("note")).otherwise("note")
+    if len(refused := rows.filter(NOT_LIVE).select(*KEY, message=message, line=None)):
         errors = UploadErrors(dated=apply.day, rows=refused.cast(UPLOAD_ERRORS))
         accounts.add_record(
             connection, space.stored, errors, f"Ads API: rows of run {apply.run_id} not applied", None

@@ -122,6 +122,7 @@ def bare_sheet(entities: Entities, period: Period, downloaded: datetime, market:
         downloaded=downloaded,
         downloaded_on=market.day_of(downloaded),
         download_errors=(),
+        synced=True,
         campaigns=_as(campaigns, records.CAMPAIGNS).sort("campaign_id"),
         adjustments=_as(adjustments_of(entities.campaigns), records.ADJUSTMENTS).sort(
             "campaign_id", "placement"

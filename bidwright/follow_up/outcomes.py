@@ -22,7 +22,7 @@ from storage.runs import StoredExport
 
 _ERRORS_NAMED = 5
 _NEWS_FIRST = pl.Enum(
-    ["refused", "edited_by_hand", "not_applied", "replaced", "unseen", "pending", "applied"]
+    ["refused", "not_sent", "edited_by_hand", "not_applied", "replaced", "unseen", "pending", "applied"]
 )
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from ad_account.errors import Refusal
 from ad_account.records import CHANGES
-from ad_account.reversing import reverse
+from ad_account.reversing import NEVER_LIVE, reverse
 from ad_account.sheet_rows import KEY, SUGGESTED_ROWS, SUGGESTIONS
 from bidwright import exporting
 from bidwright.auditing import causes_of
@@ -67,7 +67,7 @@ def undo(
             "today": plan.today,
             "changed": len(reversal),
             "rejected": len(rejected),
-            "never_applied": len(rows.filter(pl.col("outcome").is_in(["not_applied", "refused"]))),
+            "never_applied": len(rows.filter(pl.col("outcome").is_in(NEVER_LIVE))),
             "left": [*as_rows(rejected, space.market, "why"), *as_rows(left, space.market, "why")],
             "forecast": asdict(forecast),
             "current": asdict(controller.forecast(account.bids, plan.running_before)),

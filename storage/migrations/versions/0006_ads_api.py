@@ -1,4 +1,4 @@
-"""Accounts' profiles, reports asked of Amazon, and the writes sent to it."""
+"""Accounts' profiles, reports asked of Amazon, the writes sent to it, and goals that no person read."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,11 @@ def _table(name: str, *columns: sa.schema.SchemaItem) -> None:
 
 
 def upgrade() -> None:
+    op.create_table(
+        "unreviewed_revisions",
+        sa.Column("goal_revision_id", sa.Integer(), sa.ForeignKey("goal_revisions.id"), primary_key=True),
+    )
+    append_only("unreviewed_revisions")
     _table(
         "profile_links",
         sa.Column("id", sa.Integer(), primary_key=True),
