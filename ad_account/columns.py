@@ -14,10 +14,10 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 
 
-def divide(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Floats:
+def divide(numerator: Floats | Integers, denominator: Floats | Integers, otherwise: float = 0.0) -> Floats:
     """Divide, giving `otherwise` where the denominator is not positive."""
     positive = denominator > 0
-    return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
+    return np.asarray(np.where(positive, numerator / np.where(positive, denominator, 1), otherwise))
 
 
 def union(size: int, masks: Iterable[Mask]) -> Mask:

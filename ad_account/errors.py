@@ -8,6 +8,6 @@ class Refusal(Exception):
         self.cause, self.remedy, self.place = cause, remedy, place
         super().__init__(f"{place}: {cause} {remedy}" if place else f"{cause} {remedy}")
 
-    def at(self, place: str) -> "Refusal":
+    def at(self, place: str) -> Refusal:
         """The same refusal, said to have happened inside `place`."""
         return Refusal(self.cause, self.remedy, place=f"{place}, {self.place}" if self.place else place)

@@ -18,7 +18,7 @@ class Outlook:
     orders: Floats
     sales: Floats
 
-    def replaced(self, targets: Mask, other: "Outlook") -> "Outlook":
+    def replaced(self, targets: Mask, other: Outlook) -> Outlook:
         """This outlook, with `other`'s figures for some targets."""
         return Outlook(
             **{name: np.where(targets, vars(other)[name], own) for name, own in vars(self).items()}

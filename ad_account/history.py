@@ -103,7 +103,7 @@ def build_history(account: Account, cuts: Iterable[date] = ()) -> History:
         reported_on[rows, spans] = np.where(fixed, reported_on[rows, spans], sheet.seen_on.toordinal())
         earlier = spans
 
-    metrics = dict(zip(METRICS, cells, strict=True))
+    metrics: dict[str, Floats] = dict(zip(METRICS, cells, strict=True))
     return History(
         edges=edges,
         metrics=metrics,
@@ -209,7 +209,8 @@ def _arrived(edges: Integers, reported_on: np.typing.NDArray[np.int32], lag: Flo
     ages = np.arange(1, reported_on.max() - edges[0] + 2)
     summed = np.concatenate([[0], lag[np.minimum(ages, len(lag) - 1)].cumsum()])
     oldest, newest = (np.maximum(reported_on - edge, 0) for edge in (edges[:-1], edges[1:]))
-    return np.where(reported_on > 0, (summed[oldest] - summed[newest]) / np.diff(edges), 1).astype(np.float32)
+    shares = (summed[oldest] - summed[newest]) / np.diff(edges)
+    return np.asarray(np.where(reported_on > 0, shares, 1), np.float32)
 
 
 def _usable(account: Account, edges: Integers) -> Mask:

@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -37,10 +36,11 @@ from storage import ads_api, runs
 from storage.conversations import load_turns
 from storage.edits import totals_after_edits
 from storage.goals import add_goals, goals_in_force
-
-if TYPE_CHECKING:
-    from bidwright.chatting import Chat
-    from controller.front import Controller
+lazy from bidwright import running
+lazy from bidwright.chatting import Chat
+lazy from bidwright.simulation import simulating
+lazy from bidwright.simulation.chart import require_picture, write_chart
+lazy from controller.front import Controller
 
 Progress = Callable[[str], None]
 
@@ -111,7 +111,7 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             write_file(Path(out), text.encode())
         return results.StarterGoals(**space.identity, file=str(out) if out else None, text=text)
 
-    def chat(self, *, confirmed: bool = False) -> "Chat":
+    def chat(self, *, confirmed: bool = False) -> Chat:
         """Start a conversation. With `confirmed`, each proposal takes effect without a yes."""
         with self._workspace(write=False) as space:
             space.require_data_before_today(space.account(NO_GOALS))
@@ -172,8 +172,6 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             if plan.data_age > STALE_AFTER_DAYS:
                 plan = make_plan(plan.account, in_force, plan.account.data_end)
                 controller = self._controller_for(plan)
-            from bidwright import running
-
             new_goals = [each for each in stated.read_back if each.new]
             context = {
                 "files": imported,
@@ -199,8 +197,6 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             goals = goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             space.require_data_before_today(plan.account)
-            from bidwright import running
-
             return running.check(space, plan, goals, updates, path.name, notes, self._settings.device)
 
     def audit(
@@ -270,8 +266,6 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
         """Compute a run or check again from its pinned inputs, and compare the result with the stored one."""
         with self._workspace(write=False) as space:
             stored = space.find_run(run)
-            from bidwright import running
-
             return running.replay(space, stored, self._settings.device)
 
     def export(self, run: int, out: File, *, include: Include = ()) -> results.Export:
@@ -313,12 +307,8 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
         progress: Callable[[int, int], None] = lambda *_: None,
     ) -> results.Simulation:
         """Closed-loop trials in a preset market, or with `market="account"` in one fitted to this account."""
-        from bidwright.simulation import simulating
-
         plan, name = None, None
         if chart:
-            from bidwright.simulation.chart import require_picture, write_chart
-
             require_picture(Path(chart))
         if market == simulating.OWN_ACCOUNT:
             with self._workspace(write=False) as space:
@@ -332,16 +322,12 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
             write_chart(result, Path(chart))
         return result.model_copy(update={"account": name, "chart": str(chart) if chart else None})
 
-    def _chat(self, confirmed: bool) -> "Chat":
-        from bidwright.chatting import Chat
-
+    def _chat(self, confirmed: bool) -> Chat:
         return Chat(self._workspace, self._model(), self._settings.device, confirmed=confirmed)
 
-    def _controller_for(self, plan: Plan) -> Callable[[], "Controller"]:
+    def _controller_for(self, plan: Plan) -> Callable[[], Controller]:
         @cache
-        def controller() -> "Controller":
-            from controller.front import Controller
-
+        def controller() -> Controller:
             return Controller(plan, self._settings.device)
 
         return controller
@@ -352,7 +338,7 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
         goals: File | GoalSet | None,
         max_acos: str | float | None,
         confirm: Confirm | None,
-    ) -> tuple[results.GoalsReport, GoalsInForce, Plan, Callable[[], "Controller"]]:
+    ) -> tuple[results.GoalsReport, GoalsInForce, Plan, Callable[[], Controller]]:
         """Put any new goals in force, and set whichever are then in force against the account."""
         before = goals_in_force(space.connection, space.stored)
         path = None if goals is None or isinstance(goals, GoalSet) else Path(goals)

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from langchain_core.language_models import BaseChatModel
 
 from ad_account.errors import Refusal
 from bidwright.planner_tools import PlannerTools
@@ -21,9 +23,6 @@ from planner.turns import take_turn
 from storage import conversations
 from storage.goals import add_goals, goals_in_force
 
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
-
 __all__ = ["Chat", "is_yes", "model_from"]
 
 _ASK, _DONE = "Say yes to put this in force, or tell me what to change.", "Your goals are updated."
@@ -38,7 +37,7 @@ class _Progress:
     turns: dict[str, int] = field(default_factory=dict)
 
 
-def model_from(settings: Settings) -> "BaseChatModel":
+def model_from(settings: Settings) -> BaseChatModel:
     return open_model(
         settings.model,
         settings.openai_api_key,
@@ -57,7 +56,7 @@ class Chat:
     def __init__(
         self,
         workspace: Callable[..., AbstractContextManager[Workspace]],
-        model: "BaseChatModel",
+        model: BaseChatModel,
         device: str,
         *,
         confirmed: bool,

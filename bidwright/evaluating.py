@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
+lazy from langchain_core.language_models import BaseChatModel
 
 import planner
 from ad_account.errors import Refusal
@@ -27,9 +28,6 @@ from planner.checking import limits_of
 from planner.directory import Directory
 from planner.listening import Listener
 from planner.replies import Outcome
-
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
 
 OWN_CASES = Path(planner.__file__).parent / "cases" / "home"
 _ANY_MESSAGE = "hello"
@@ -51,7 +49,7 @@ def evaluate(
     *,
     marketplace: str = "US",
     today: date | str | None = None,
-    model: "BaseChatModel | None" = None,
+    model: BaseChatModel | None = None,
     progress: Callable[[CaseResult], None] = lambda _: None,
 ) -> Evaluation:
     """`today` defaults to the day after the folder's bulk sheet ends."""

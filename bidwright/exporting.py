@@ -16,6 +16,7 @@ from bidwright.workspace import Workspace
 from intents.bounds import hard_bounds, narrow
 from intents.plan import STALE_AFTER_DAYS, Plan
 from storage import accounts, edits, runs
+lazy from bidwright.suggestions.suggesting import judge_beside_edits
 
 NO_SHEET = "No sheet was written."
 _NEW_RUN = f"{NO_SHEET} Start a new run and review that one."
@@ -72,8 +73,6 @@ def require_suggestions_hold(
         )
     if edits.standing_edits(space.connection, run.id).is_empty():
         return
-    from bidwright.suggestions.suggesting import judge_beside_edits
-
     connection, made = space.connection, study()
     reviewed, whole = (runs.upload_rows(connection, run.id, each) for each in ([], numbers))
     for verdict in judge_beside_edits(made.gate, made.controller, reviewed, whole).iter_rows(named=True):

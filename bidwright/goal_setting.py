@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,7 @@ from intents.plan import Plan
 from intents.pools import Pool, measure, pool_of, recent_daily_spend
 from intents.reach import Reach
 from intents.readback import read_back
-
-if TYPE_CHECKING:
-    from controller.front import Controller
+lazy from controller.front import Controller
 
 _EVEN_CUTS = (0.9, 0.8, 0.72, 0.65)
 # Asked whether to go on, when new goals come with cautions.
@@ -31,7 +28,7 @@ def read_back_goals(
     plan: Plan,
     goals: GoalsInForce,
     before: GoalsInForce,
-    controller: Callable[[], "Controller"],
+    controller: Callable[[], Controller],
 ) -> GoalsReport:
     """Describe `goals`, which replace `before`. A goal that is new and impossible is refused."""
     reaches = sorted((*plan.goals, *plan.inactive), key=lambda reach: reach.number)
@@ -70,7 +67,7 @@ def _is_new(reach: Reach, goals: GoalsInForce, before: GoalsInForce) -> bool:
     return other_brand or not any(map(reach.goal.same_as, before.stated.goals))
 
 
-def _costs(plan: Plan, reach: Reach, controller: Callable[[], "Controller"]) -> Iterator[str]:
+def _costs(plan: Plan, reach: Reach, controller: Callable[[], Controller]) -> Iterator[str]:
     """Say when a goal would cost over half of its scope's sales, and what would not."""
     if isinstance(reach.goal, BidLimits):
         for name, uplift in [
@@ -84,7 +81,7 @@ def _costs(plan: Plan, reach: Reach, controller: Callable[[], "Controller"]) -> 
 
 
 def _cost_of_cap(
-    plan: Plan, reach: Reach, name: str, stated: int, uplift: Floats, controller: "Controller"
+    plan: Plan, reach: Reach, name: str, stated: int, uplift: Floats, controller: Controller
 ) -> Iterator[str]:
     bids, market = plan.account.bids, plan.account.marketplace
 
@@ -99,7 +96,7 @@ def _cost_of_cap(
         yield f"{_cost(kept, half)} A {name} of {market.money(enough / MICROS)} would keep half."
 
 
-def _cost_of_pool(plan: Plan, pool: Pool, controller: "Controller") -> Iterator[str]:
+def _cost_of_pool(plan: Plan, pool: Pool, controller: Controller) -> Iterator[str]:
     today, reach = controller.outlook(plan.account.bids, plan.running), pool.reach
     if pool.excess(today) <= 0:
         return

@@ -6,7 +6,9 @@ from copy import copy
 from datetime import date
 from functools import cache
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from langchain_core.language_models import BaseChatModel
 
 from ad_account.errors import Refusal
 from ad_account.marketplaces import require_marketplace
@@ -17,9 +19,7 @@ from bidwright.settings import load_settings
 from bidwright.workspace import Workspace, name_meant, open_workspace
 from storage.accounts import list_accounts
 from storage.database import Database
-
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
+lazy from bidwright.chatting import model_from
 
 File = str | PathLike[str]
 
@@ -32,16 +32,14 @@ class OpenStore:
         account: str | None = None,
         today: date | str | None = None,
         device: str | None = None,
-        model: "BaseChatModel | None" = None,
+        model: BaseChatModel | None = None,
     ) -> None:
         self._settings, self._account = load_settings(db=db, today=today, device=device), account
         self._database = Database(self._settings.db)
         self._studies, self._trade_offs = Recent[Study](2), Recent[TradeOff](50)
 
         @cache
-        def chat_model() -> "BaseChatModel":
-            from bidwright.chatting import model_from
-
+        def chat_model() -> BaseChatModel:
             return model or model_from(self._settings)
 
         self._model = chat_model

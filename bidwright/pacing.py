@@ -27,7 +27,7 @@ class Pacer:
     checkpoint: str
 
     @classmethod
-    def of(cls, space: Workspace, last_export: int, model: bytes | None) -> "Pacer":
+    def of(cls, space: Workspace, last_export: int, model: bytes | None) -> Pacer:
         """Without a `model`, the shipped one."""
         stored = pacing.exported_steps(space.connection, space.stored, last_export, _MOST_REMEMBERED)
         memory = Memory(list(map(STEP.validate_python, stored)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -27,9 +26,9 @@ from intents.pools import Pool, measure
 from planner.tools import Blocked, GoalPreview, PastRun, Preview
 from storage import runs
 from storage.runs import StoredRun
-
-if TYPE_CHECKING:
-    from controller.front import Controller
+lazy from bidwright.deciding import decide
+lazy from bidwright.goal_status import goal_statuses
+lazy from controller.front import Controller
 
 _STATUS = {"met": "", "approaching": "; later runs get closer", "unreachable": "; not met"}
 
@@ -58,10 +57,6 @@ class PlannerTools:
         return as_proposal(self._space, self._in_force, goals, self.preview(goals))
 
     def _preview(self, goals: GoalSet) -> Preview:
-        from bidwright.deciding import decide
-        from bidwright.goal_status import goal_statuses
-        from controller.front import Controller
-
         space, proposed = self._space, self._in_force.replaced_by(goals, self._space.today)
         account = space.account(proposed)
         space.require_data_before_today(account)
@@ -157,7 +152,7 @@ def _from_today(goal: Goal, today: date) -> Goal:
     return goal.model_copy(update={"window": Window(start=today, end=end)})
 
 
-def _nearest(plan: Plan, pool: Pool, controller: "Controller") -> Iterator[str]:
+def _nearest(plan: Plan, pool: Pool, controller: Controller) -> Iterator[str]:
     """The best that any bids could do for a ceiling or budget that none can meet."""
     if pool.overspent:
         yield "It cannot be met in this period, which has already spent more."

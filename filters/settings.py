@@ -34,7 +34,7 @@ def max_uplift_with(account: Account, rows: pl.DataFrame) -> Floats:
         campaigns.table.update(strategies, on="campaign_id"),
         adjustments.unique(["campaign_id", "placement"], keep="last"),
     )
-    return changed["max_uplift"].to_numpy()[campaigns.of_target]
+    return changed["max_uplift"].gather(campaigns.of_target).to_numpy()
 
 
 def with_room_made(plan: Plan, rows: pl.DataFrame) -> Plan:

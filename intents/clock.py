@@ -47,7 +47,7 @@ def day_so_far(plan: Plan, targets: Mask) -> DaySoFar | None:
         return None
     earlier, days = earlier_hours(plan)
     usual = _spend_by_hour(plan, earlier, targets)
-    shares = (days * divide(usual, usual.sum(), 1 / 24) + _EVEN_DAYS / 24) / (days + _EVEN_DAYS)
+    shares = (days * divide(usual, usual.sum(keepdims=True), 1 / 24) + _EVEN_DAYS / 24) / (days + _EVEN_DAYS)
     spent = _spend_by_hour(plan, plan.account.hourly.rows.filter(day=plan.today), targets).sum()
     return DaySoFar(hour, float(spent), float(shares[:hour].sum()), float(shares[hour]))
 

@@ -32,7 +32,7 @@ class Scope(Frozen):
     match_types: Annotated[tuple[MatchType, ...], ONE_OR_MORE] = ()
     target_ids: Names = ()
     brand_terms: bool | None = None
-    exclude: "Scope | None" = None
+    exclude: Scope | None = None
 
     @model_validator(mode="after")
     def _no_empty_key(self) -> Self:
@@ -58,7 +58,7 @@ class Scope(Frozen):
         """Whether it tells one target of an ad group from another."""
         return self.mentions(*TARGET_KEYS, "brand_terms")
 
-    def same_as(self, other: "Scope") -> bool:
+    def same_as(self, other: Scope) -> bool:
         def key(scope: Scope | None) -> object:
             if scope is None:
                 return None
@@ -97,7 +97,7 @@ class _Goal(Frozen):
     def active_on(self, day: date) -> bool:
         return self.window is None or self.window.holds(day)
 
-    def same_as(self, other: "_Goal") -> bool:
+    def same_as(self, other: _Goal) -> bool:
         """Whether two goals ask for the same thing, however they were worded."""
         wording = {"said", "scope"}
         return self.scope.same_as(other.scope) and self.model_dump(exclude=wording) == other.model_dump(
@@ -266,7 +266,7 @@ class GoalSet(Frozen):
     def as_written(self) -> dict[str, Any]:
         return {"brand_terms": list(self.brand_terms), "goals": [goal.as_written() for goal in self.goals]}
 
-    def adding(self, new: Goal) -> "GoalSet":
+    def adding(self, new: Goal) -> GoalSet:
         """These goals and `new`, which takes the place of one of the same kind, scope and window."""
         if any(old.same_as(new) for old in self.goals):
             return self
@@ -274,7 +274,7 @@ class GoalSet(Frozen):
             brand_terms=self.brand_terms, goals=(*(old for old in self.goals if not _replaces(new, old)), new)
         )
 
-    def lacking(self, others: "GoalSet") -> list[Goal]:
+    def lacking(self, others: GoalSet) -> list[Goal]:
         """The goals of `others` of which none here takes the place."""
         return [old for old in others.goals if not any(_replaces(new, old) for new in self.goals)]
 
@@ -287,7 +287,7 @@ class GoalsInForce:
     set_on: tuple[date, ...]
     revision: int | None = None
 
-    def replaced_by(self, stated: GoalSet, today: date) -> "GoalsInForce":
+    def replaced_by(self, stated: GoalSet, today: date) -> GoalsInForce:
         """A goal that stays keeps its date, so that a reloaded file does not forgive an overshoot."""
         if len(stated.goals) > MOST_GOALS:
             raise Refusal(

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -31,7 +30,6 @@ from intents.reach import Reach, products_in, reach_all
 from intents.switches import planned_switches
 
 WARN_AFTER_DAYS, STALE_AFTER_DAYS = 3, 14
-G = TypeVar("G", bound=Goal)
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Plan:
     inactive: tuple[Reach, ...]
     switches: pl.DataFrame
 
-    def of(self, kind: type[G]) -> Iterator[tuple[G, Reach]]:
+    def of[G: Goal](self, kind: type[G]) -> Iterator[tuple[G, Reach]]:
         return ((reach.goal, reach) for reach in self.goals if isinstance(reach.goal, kind))
 
     @cached_property

@@ -8,7 +8,7 @@ class Rule(StrEnum):
 
     meaning: str
 
-    def __new__(cls, code: str, meaning: str = "") -> "Rule":
+    def __new__(cls, code: str, meaning: str = "") -> Rule:
         rule = str.__new__(cls, code)
         rule._value_, rule.meaning = code, meaning
         return rule

@@ -43,7 +43,7 @@ class Conversation:
     presumed: Desk | None = None
 
     @classmethod
-    def about(cls, goals: GoalSet) -> "Conversation":
+    def about(cls, goals: GoalSet) -> Conversation:
         return cls(goals, Desk(goals))
 
     def needs_a_model(self, message: str) -> bool:
@@ -60,10 +60,10 @@ class Conversation:
         made = (each for turn in reversed(self.desk.made) for each in turn if each.goal == goal)
         return next((each.draft.said for each in made), (goal.said or "",))
 
-    def applied(self, proposal: GoalSet) -> "Conversation":
+    def applied(self, proposal: GoalSet) -> Conversation:
         return replace(self, in_force=proposal, shown=None)
 
-    def caught_up(self, now: GoalSet) -> "Conversation":
+    def caught_up(self, now: GoalSet) -> Conversation:
         """If someone else has changed the goals, ours are laid over theirs, to be read back again."""
         before, ours = self.in_force, self.desk.goals
         if now == before:

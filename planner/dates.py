@@ -221,7 +221,7 @@ def days_of(
                 if role == Role.FROM and phrase.numbers and phrase.first_of(_LENGTHS) and not looking_back:
                     raise ValueError(text)
                 start, end = _span(phrase, today, first, looking_back)
-            except (KeyError, ValueError, OverflowError):
+            except KeyError, ValueError, OverflowError:
                 question = f"I cannot tell which days “{detail.words}” means. What are the dates?"
                 raise Doubt(question, detail) from None
         first = first if role == Role.UNTIL else first or start
@@ -245,5 +245,5 @@ def length_in_days(detail: Detail, market: Marketplace) -> Decimal:
     try:
         unit = _phrase(text.replace(stated[0], " ") if stated else text, market).first_of(_LENGTHS)
         return Decimal(stated[0].replace(",", ".") if stated else 1) * _LENGTHS[unit or ""]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise Doubt(f"How many days of stock is “{detail.words}”? Say it like “21 days”.", detail) from None

@@ -36,27 +36,27 @@ class Desk:
     made: tuple[tuple[Made, ...], ...] = ()
     in_doubt: Detail | None = None
     subject: Scope | None = None
-    before: "Desk | None" = None
+    before: Desk | None = None
     notes: tuple[str, ...] = ()
 
     @property
     def last_made(self) -> tuple[Made, ...]:
         return self.made[-1] if self.made else ()
 
-    def without(self, *goals: Goal) -> "Desk":
+    def without(self, *goals: Goal) -> Desk:
         kept = tuple(goal for goal in self.goals.goals if goal not in goals)
         made = (tuple(each for each in turn if each.goal not in goals) for turn in self.made)
         return replace(
             self, goals=self.goals.model_copy(update={"goals": kept}), made=tuple(filter(None, made))
         )
 
-    def adding(self, *goals: Goal) -> "Desk":
+    def adding(self, *goals: Goal) -> Desk:
         return replace(self, goals=self.goals.model_copy(update={"goals": (*self.goals.goals, *goals)}))
 
-    def drafting(self, *drafts: Draft) -> "Desk":
+    def drafting(self, *drafts: Draft) -> Desk:
         return replace(self, drafts=(*self.drafts, *drafts))
 
-    def noting(self, note: str) -> "Desk":
+    def noting(self, note: str) -> Desk:
         return replace(self, notes=(*self.notes, note))
 
     def with_subject(self, draft: Draft) -> Draft:

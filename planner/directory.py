@@ -33,7 +33,7 @@ class Directory:
         self.account, self.brand_terms, self.today = account, tuple(brand_terms), today
         self._shelves: dict[str, Shelf] = {}
 
-    def with_terms(self, brand_terms: Sequence[str]) -> "Directory":
+    def with_terms(self, brand_terms: Sequence[str]) -> Directory:
         other = copy(self)
         other.brand_terms = tuple(brand_terms)
         return other

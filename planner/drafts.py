@@ -39,7 +39,7 @@ class Detail:
     near: Scope | None = None
     caps: Caps | None = None
 
-    def meaning(self, value: Value) -> "Detail":
+    def meaning(self, value: Value) -> Detail:
         return replace(self, value=value)
 
 
@@ -65,7 +65,7 @@ class Draft:
     def having(self, *roles: Role) -> list[Detail]:
         return [detail for detail in self.details if detail.role in roles]
 
-    def swapping(self, old: Sequence[Detail | None], new: Sequence[Detail]) -> "Draft":
+    def swapping(self, old: Sequence[Detail | None], new: Sequence[Detail]) -> Draft:
         return replace(self, details=(*(detail for detail in self.details if detail not in old), *new))
 
 

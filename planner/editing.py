@@ -62,7 +62,7 @@ class _Edit:
         for act, change in changes:
             try:
                 desk = self._apply(act, change, desk)
-            except (Doubt, Question):
+            except Doubt, Question:
                 desk = desk.noting("Part of that message was unclear too, so please say it again.")
         return desk
 

@@ -2,8 +2,10 @@
 
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
+lazy from langchain_openai import ChatOpenAI
 
 from ad_account.errors import Refusal
+lazy from planner.embedded.chat_model import EmbeddedModel
 
 EMBEDDED = "embedded"
 DEFAULT_HOSTED = "gpt-5.4-mini"
@@ -16,8 +18,6 @@ def open_model(
 ) -> BaseChatModel:
     """Each is imported only if chosen, since either takes over a second."""
     if name == EMBEDDED or not (name or key or url):
-        from planner.embedded.chat_model import EmbeddedModel
-
         return EmbeddedModel(device=device)
     if not (key or url):
         raise Refusal(
@@ -25,8 +25,6 @@ def open_model(
             "Set OPENAI_API_KEY or OPENAI_BASE_URL, or leave BIDWRIGHT_MODEL unset for the embedded model.",
             place="BIDWRIGHT_MODEL",
         )
-    from langchain_openai import ChatOpenAI
-
     return ChatOpenAI(
         model=name or DEFAULT_HOSTED,
         api_key=key or SecretStr("none"),

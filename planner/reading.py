@@ -1,11 +1,8 @@
 """All that a model may say about a message: what is asked for, and which of its words say so."""
 
 from enum import StrEnum, auto
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
-
-T = TypeVar("T")
 
 
 class Act(StrEnum):
@@ -98,7 +95,7 @@ class Role(StrEnum):
     ALWAYS = auto()
 
 
-def _between(members: list[T], first: T, last: T) -> tuple[T, ...]:
+def _between[T](members: list[T], first: T, last: T) -> tuple[T, ...]:
     return tuple(members[members.index(first) : members.index(last) + 1])
 
 

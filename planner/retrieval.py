@@ -49,7 +49,7 @@ class Shelf:
         self._things = things.drop_nulls("name").unique("name", keep="first", maintain_order=True)
 
     @classmethod
-    def of_names(cls, names: pl.Series) -> "Shelf":
+    def of_names(cls, names: pl.Series) -> Shelf:
         return cls(pl.select(name=names, label=names, title=names, tags=pl.lit("")))
 
     def label(self, name: str) -> str:

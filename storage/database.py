@@ -6,6 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+lazy from alembic import command
+lazy from alembic.config import Config
+lazy from alembic.script import ScriptDirectory
 
 from ad_account.errors import Refusal
 from storage.postgresql import PostgreSQL, lock
@@ -25,7 +28,7 @@ class Database:
     def __init__(self, url: str) -> None:
         try:
             parsed = make_url(url)
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             raise Refusal("The store's address is not a database URL.", _ADDRESS) from None
         self.is_shared = parsed.get_backend_name() in ("postgresql", "postgres")
         is_file = parsed.drivername in ("sqlite", "sqlite+pysqlite") and parsed.database not in (
@@ -91,10 +94,6 @@ class Database:
         return connection.scalar(text("SELECT version_num FROM alembic_version")) if tables else None
 
     def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.script import ScriptDirectory
-
         config = Config()
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}

@@ -208,12 +208,19 @@ def test_a_mistake_exits_2_with_its_cause(bidwright, shop, command, cause):
     assert cause in finished.error
 
 
-def test_help_loads_nothing_heavy():
-    code = (
-        "import sys, bidwright.cli.main; sys.exit(bool({'torch', 'polars', "
-        "'sqlalchemy', 'pydantic'} & sys.modules.keys()))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+@pytest.mark.parametrize(
+    ("module", "unneeded"),
+    [
+        ("bidwright.cli.main", {"torch", "polars", "sqlalchemy", "pydantic"}),
+        ("bidwright.web.server", {"torch", "langchain_core", "alembic", "altair", "distributed"}),
+        ("bidwright.chatting", {"torch", "transformers", "openai"}),
+    ],
+)
+def test_starting_loads_nothing_heavy_before_it_is_needed(module, unneeded):
+    code = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert module in loaded
+    assert not unneeded.intersection(loaded)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the commands are printed for a POSIX shell")

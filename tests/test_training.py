@@ -95,7 +95,7 @@ def test_a_log_saved_another_way_reads_the_same(logged, tmp_path):
     )
     path.write_text("Trajectories\n\n" + path.read_text(), encoding="utf-16")
 
-    assert all(map(torch.equal, vars(read_logs(path)).values(), vars(clean).values()))
+    assert all(map(torch.equal, vars(read_logs(path)).values(), vars(clean).values(), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from pathlib import Path
 from socket import gethostname
 from tempfile import gettempdir
 
+lazy from filelock import FileLock, Timeout
+
 from ad_account.columns import digest
 from ad_account.errors import Refusal
 from bidwright.ads_api import ledger
@@ -55,8 +57,6 @@ class Desk:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """The sole right to write to the account at Amazon, or to read the bids for its next run."""
-        from filelock import FileLock, Timeout
-
         with self.workspace(write=False) as space:
             key = digest(this_user(), self.database.url, str(space.stored.id))
         lock = FileLock(Path(gettempdir()) / f"bidwright-{key[:24]}.lock")

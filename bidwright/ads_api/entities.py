@@ -70,7 +70,7 @@ class Resource:
         return f"application/vnd.sp{self.kind}.v3+json"
 
 
-CAMPAIGNS = Resource("campaigns", "Campaign", "campaigns", "campaignId", "campaignIdFilter")
+CAMPAIGNS: Resource = Resource("campaigns", "Campaign", "campaigns", "campaignId", "campaignIdFilter")
 AD_GROUPS = Resource("adGroups", "AdGroup", "adGroups", "adGroupId", "adGroupIdFilter")
 ADS = Resource("productAds", "ProductAd", "productAds", "adId", "adIdFilter")
 KEYWORDS = Resource("keywords", "Keyword", "keywords", "keywordId", "keywordIdFilter")

@@ -15,6 +15,9 @@ from bidwright.ads_api.settings import load_amazon_settings
 from bidwright.review.methods import ReviewMethods
 from bidwright.suggestions.choosing import Include
 from storage import accounts, ads_api
+lazy from bidwright.ads_api.applying import Approval, apply, plan
+lazy from bidwright.ads_api.connecting import connect
+lazy from bidwright.ads_api.syncing import sync
 
 Progress = Callable[[str], None]
 
@@ -30,8 +33,6 @@ class AmazonMethods(ReviewMethods):
 
     def connect(self, *profile_ids: str, all: bool = False, region: str | None = None) -> views.ProfileList:
         """Give profiles an account each: the one that holds their campaigns already, or else a new one."""
-        from bidwright.ads_api.connecting import connect
-
         return connect(self._desk(), profile_ids, all, region)
 
     def connected_accounts(self) -> dict[str, str]:
@@ -51,8 +52,6 @@ class AmazonMethods(ReviewMethods):
         progress: Progress = lambda _: None,
     ) -> views.SyncReport:
         """Read bids, metrics and past bids from Amazon. If interrupted, it resumes when repeated."""
-        from bidwright.ads_api.syncing import sync
-
         return sync(self._desk(), profile, marketplace, region, progress)
 
     def sync_all(self, *, progress: Progress = lambda _: None) -> views.SyncOfAll:
@@ -71,8 +70,6 @@ class AmazonMethods(ReviewMethods):
 
     def plan_apply(self, run: int | None = None, *, include: Include | None = None) -> views.ApplyPlan:
         """What `apply` would send, set against the live bids. Nothing is sent."""
-        from bidwright.ads_api.applying import plan
-
         return plan(self._desk(), run, include, self._study)
 
     def apply(
@@ -90,8 +87,6 @@ class AmazonMethods(ReviewMethods):
         `confirm` is a function that asks a person about the plan, or True for an unattended apply. Without
         `include`, the suggestions are those of the run's last apply or sheet.
         """
-        from bidwright.ads_api.applying import Approval, apply
-
         return apply(self._desk(), run, include, self._study, Approval(confirm, approver, show), progress)
 
     def writes(

@@ -163,7 +163,7 @@ def _cells(name: str, content: bytes, fields: dict[str, str]) -> pl.DataFrame:
                 cells = pl.read_ndjson(content, schema=schema)
             case _:
                 cells = pl.read_csv(content, infer_schema=False).select(list(schema))
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError):
+    except OSError, EOFError, zlib.error, pl.exceptions.PolarsError:
         raise _Damaged(f"The {name} that Amazon sent cannot be read.", "Try again later.") from None
     return cells.select(
         (pl.col(field).replace("", None) if field else pl.repeat(None, pl.len(), dtype=pl.String)).alias(

@@ -17,7 +17,7 @@ from bidwright.ads_api.ledger import READ_BACK, shows
 _IS_KEYWORD, _IN_GROUP = pl.col("match_type").is_in(KEYWORD_MATCH_TYPES), pl.col("ad_group_id").is_not_null()
 _ENTITY = pl.col("entity")
 # Which rows go where, parents first.
-DESTINATIONS = {
+DESTINATIONS: dict[Resource, pl.Expr] = {
     CAMPAIGNS: _ENTITY == "campaign",
     AD_GROUPS: _ENTITY == "ad_group",
     ADS: _ENTITY == "ad",

@@ -55,15 +55,15 @@ class Table:
     def has(self, *fields: str) -> bool:
         return all(field in self.headers for field in fields)
 
-    def where(self, condition: pl.Expr | pl.Series) -> "Table":
+    def where(self, condition: pl.Expr | pl.Series) -> Table:
         return replace(self, cells=self.cells.filter(condition))
 
-    def with_field(self, field: str, cells: pl.Expr | pl.Series, header: str) -> "Table":
+    def with_field(self, field: str, cells: pl.Expr | pl.Series, header: str) -> Table:
         """Add or replace a field. Refusals place its cells under `header`."""
         changed = self.cells.with_columns(cells.alias(field))
         return replace(self, cells=changed, headers={**self.headers, field: header})
 
-    def stacked(self, field: str, other: str) -> "Table":
+    def stacked(self, field: str, other: str) -> Table:
         """One field's cells and then another's, so that both are read in one style."""
         cells = pl.concat(self.cells.select("line", pl.col(name).alias(field)) for name in (field, other))
         return replace(

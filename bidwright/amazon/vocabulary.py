@@ -59,7 +59,7 @@ class Vocabulary:
         """A cell's English spelling, as `plain` leaves it."""
         return plain(self.values.get(plain(cell), cell))
 
-    def with_aliases(self, text: str) -> "Vocabulary":
+    def with_aliases(self, text: str) -> Vocabulary:
         """This vocabulary and that of an alias file, which wins where they differ."""
         form = "Under `headers:` and `values:`, write lines like `Spend: [Dépenses]`, with the English first."
         try:

@@ -9,6 +9,7 @@ from ad_account.errors import Refusal
 from bidwright.batch.results import AccountOutcome, Batch
 from bidwright.opened import File, OpenStore
 from bidwright.output import write_file
+lazy from bidwright.batch import cluster
 
 _MOST_WORKERS = 256
 
@@ -24,8 +25,6 @@ class BatchMethods(OpenStore):
         progress: Callable[[AccountOutcome], None] = lambda _: None,
     ) -> Batch:
         """Run every account on its stored data and goals. With `out`, that folder gets each one's sheet."""
-        from bidwright.batch import cluster
-
         accounts = self.account_names()
         if not accounts:
             raise Refusal("The store is empty.", "Start with `bidwright import BULK_SHEET --marketplace US`.")

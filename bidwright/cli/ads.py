@@ -1,47 +1,40 @@
 """The commands that reach Amazon through its Ads API."""
 
 import gc
+import json
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ad_account.errors import Refusal
 from bidwright.cli.options import Account, Include, Json, LatestRun, Marketplace, Today, Yes, open_account
 from bidwright.cli.week import DONE_IN_PART
-
-if TYPE_CHECKING:
-    from bidwright.ads_api.views import ApplyPlan
-    from bidwright.results import Result
+lazy from bidwright.ads_api.views import ApplyPlan
+lazy from bidwright.cli.ads_screens import plan_screen, show
+lazy from bidwright.cli.console import Screen, printable, styled
+lazy from bidwright.results import Result
 
 Region = Annotated[
     str | None, typer.Option(metavar="NA|EU|FE", help="Where to look for profiles. AMAZON_REGION, or NA.")
 ]
 
 
-def _print(result: "Result", as_json: bool) -> None:
+def _print(result: Result, as_json: bool) -> None:
     if as_json:
         print(result.model_dump_json(ensure_ascii=True))
     else:
-        from bidwright.cli.ads_screens import show
-
         show(result)
 
 
 def _progress(stage: str) -> None:
     """Only for someone who is watching: a scheduler's mail should hold results."""
     if sys.stderr.isatty():
-        from bidwright.cli.console import Screen, styled
-
         Screen(stderr=True).line(styled(stage, "dim"))
 
 
 def accounts(as_json: Json = False, yes: Yes = False) -> None:
     """List the accounts' names, one a line."""
-    import json
-
-    from bidwright.cli.console import printable
-
     store = open_account(None, None)
     names, profiles = store.account_names().values(), store.connected_accounts()
     if as_json:
@@ -118,14 +111,12 @@ def apply(
     ] = False,
 ) -> None:
     """Put a run or an undo in force at Amazon."""
-    from bidwright.cli.ads_screens import plan_screen
-    from bidwright.cli.console import Screen
 
-    def show(plan: "ApplyPlan") -> None:
+    def show_plan(plan: ApplyPlan) -> None:
         plan_screen(plan, Screen(stderr=as_json), brief=True)
 
-    def ask(plan: "ApplyPlan") -> bool:
-        show(plan)
+    def ask(plan: ApplyPlan) -> bool:
+        show_plan(plan)
         sys.stdout.flush()
         print("\nSend these changes to Amazon? [y/N] ", end="", file=sys.stderr, flush=True)
         answer = sys.stdin.readline().strip()
@@ -142,7 +133,7 @@ def apply(
         confirm=yes or ask,
         include=include or None,
         approver=approver,
-        show=(lambda _: None) if as_json else show,
+        show=(lambda _: None) if as_json else show_plan,
         progress=_progress,
     )
     _print(report, as_json)

@@ -9,6 +9,9 @@ import typer
 
 from ad_account.errors import Refusal
 from bidwright.cli.options import Account, Json, Today, Yes, open_account, print_result
+lazy from bidwright import evaluating
+lazy from bidwright.cli.console import printable
+lazy from bidwright.cli.training_screen import training_screen
 
 
 def evaluate(
@@ -26,9 +29,6 @@ def evaluate(
     yes: Yes = False,
 ) -> None:
     """Score the planner's model on labelled conversations."""
-    from bidwright import evaluating
-    from bidwright.cli.console import printable
-
     gc.enable()
     print_result(
         evaluating.evaluate(
@@ -113,8 +113,6 @@ def train(
     yes: Yes = False,
 ) -> None:
     """Train a pacing model: in the simulators, or on your runs or trajectory files."""
-    from bidwright.cli.training_screen import training_screen
-
     gc.enable()
     api = open_account(account, today)
     if use and (files or runs or any(each is not None for each in (steps, days, trials, q_weight))):

@@ -1,4 +1,4 @@
-"""The commands. Anything slow to import is imported by the command that needs it."""
+"""The commands. Anything slow to import is lazy, so that only the command that needs it waits."""
 
 import atexit
 import gc
@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -29,9 +29,15 @@ from bidwright.cli.options import (
     open_account,
     print_result,
 )
-
-if TYPE_CHECKING:
-    from bidwright.results import GoalsReport
+lazy from bidwright.chatting import is_yes
+lazy from bidwright.cli import parts
+lazy from bidwright.cli.batch import run_all
+lazy from bidwright.cli.chat_loop import converse
+lazy from bidwright.cli.console import Screen, printable
+lazy from bidwright.cli.screens import show
+lazy from bidwright.demo.tour import run_demo
+lazy from bidwright.results import GoalsReport
+lazy from bidwright.web.server import serve_app
 
 DIFFERENT, REFUSED, REJECTED, IN_PART = 1, 2, 3, 4
 
@@ -45,14 +51,12 @@ app = typer.Typer(
 goals_app = typer.Typer(help="Show, replace or start the goals.", rich_markup_mode=None)
 
 
-def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
+def _confirmation(yes: bool) -> Callable[[GoalsReport], bool] | None:
     """Ask only where someone can answer. In a script, the goals file is the confirmation."""
     if yes or not (sys.stdin.isatty() and sys.stderr.isatty()):
         return None
 
-    def ask(goals: "GoalsReport") -> bool:
-        from bidwright.cli.screens import show
-
+    def ask(goals: GoalsReport) -> bool:
         show(goals, stderr=True)
         return typer.confirm("Put these goals in force?", err=True)
 
@@ -61,10 +65,6 @@ def _confirmation(yes: bool) -> Callable[["GoalsReport"], bool] | None:
 
 def _confirm_words(read_back: str) -> bool:
     """A model may have misread, so a script too must say yes: on standard input, or with --yes."""
-    from bidwright.chatting import is_yes
-    from bidwright.cli import parts
-    from bidwright.cli.console import Screen
-
     parts.reply(read_back, Screen(stderr=True))
     print("Put this in force? [y/N] ", end="", file=sys.stderr, flush=True)
     return is_yes(sys.stdin.readline().strip())
@@ -94,8 +94,6 @@ def demo(
     yes: Yes = False,
 ) -> None:
     """Do the whole job on a generated account, offline."""
-    from bidwright.demo.tour import run_demo
-
     print_result(run_demo(folder), as_json)
 
 
@@ -179,8 +177,6 @@ def chat(
     if history:
         print_result(open_account(account, today).chat_history(), as_json)
         return
-    from bidwright.cli.chat_loop import converse
-
     gc.enable()
     converse(open_account(account, today), confirmed=yes, as_json=as_json)
 
@@ -224,8 +220,6 @@ def run(
                 "--all runs each account on its stored data and goals.",
                 "Import files and set goals one account at a time, with --account.",
             )
-        from bidwright.cli.batch import run_all
-
         raise typer.Exit(
             0
             if run_all(open_account(None, today), out, include or (), scheduler, workers, as_json)
@@ -381,8 +375,6 @@ def serve(
     today: Today = None,
 ) -> None:
     """Start the web app."""
-    from bidwright.web.server import serve_app
-
     gc.enable()
     serve_app(open_account(None, today), host, port, allow_host or [], token)
 
@@ -404,7 +396,5 @@ def main() -> None:
     try:
         app(prog_name="bidwright")
     except Refusal as refusal:
-        from bidwright.cli.console import printable
-
         print(f"Refused: {printable(str(refusal))}", file=sys.stderr)
         sys.exit(REFUSED)

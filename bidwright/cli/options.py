@@ -2,15 +2,13 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-import bidwright
-
-if TYPE_CHECKING:
-    from bidwright.api import Bidwright
-    from bidwright.results import AccountResult
+lazy from bidwright.api import Bidwright
+lazy from bidwright.cli.screens import show
+lazy from bidwright.results import AccountResult
 
 Account = Annotated[str | None, typer.Option(metavar="NAME", help="The account, if the store holds several.")]
 Today = Annotated[str | None, typer.Option(metavar="DATE", help="The date to act on, like 2027-01-31.")]
@@ -44,14 +42,12 @@ Day = Annotated[
 ]
 
 
-def open_account(account: str | None, today: str | None) -> "Bidwright":
-    return bidwright.Bidwright(account=account, today=today)
+def open_account(account: str | None, today: str | None) -> Bidwright:
+    return Bidwright(account=account, today=today)
 
 
-def print_result(result: "AccountResult", as_json: bool) -> None:
+def print_result(result: AccountResult, as_json: bool) -> None:
     if as_json:
         print(result.model_dump_json(ensure_ascii=True))
     else:
-        from bidwright.cli.screens import show
-
         show(result)

@@ -8,6 +8,7 @@ from bidwright.importing import parse_days
 from bidwright.opened import File, OpenStore
 from intents.plan import make_plan
 from storage.goals import goals_in_force
+lazy from bidwright.follow_up.undoing import undo
 
 
 class FollowUpMethods(OpenStore):
@@ -26,8 +27,6 @@ class FollowUpMethods(OpenStore):
             stored, goals = space.find_run(run), goals_in_force(space.connection, space.stored)
             plan = make_plan(space.account(goals), goals, space.today)
             exporting.require_fresh_data(space, plan.account)
-            from bidwright.follow_up.undoing import undo
-
             return undo(space, stored, plan, goals, self._settings.device, upload, str(out))
 
     def imports(self) -> views.ImportList:

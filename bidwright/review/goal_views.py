@@ -14,6 +14,7 @@ from intents.readback import read_back
 from planner.tools import Preview
 from storage.accounts import DAYS_AHEAD
 from storage.goals import goals_in_force, list_revisions, load_goals
+lazy from controller.front import Controller
 
 _REVISIONS, _MOST_CEILINGS = 30, 7
 # The curve is cut off where spend is this many times today's, or its reciprocal, so that today stays in view.
@@ -77,8 +78,6 @@ def as_proposal(
 
 
 def trade_off(space: Workspace, device: str) -> TradeOff:
-    from controller.front import Controller
-
     goals = goals_in_force(space.connection, space.stored)
     # A ceiling on the account would give every target an objective, and with it leave to rise.
     supposed = goals.replaced_by(goals.stated.adding(Efficiency(max_acos=Decimal(1))), space.today)

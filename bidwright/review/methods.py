@@ -14,6 +14,9 @@ from intents.goals import GoalSet
 from storage import runs
 from storage.browsing import Showing
 from storage.goals import goals_in_force
+lazy from bidwright.planner_tools import PlannerTools
+lazy from bidwright.review.client_report import client_report
+lazy from bidwright.review.target_model import target_model
 
 
 class ReviewMethods(OpenStore):
@@ -33,8 +36,6 @@ class ReviewMethods(OpenStore):
 
     def propose_goals(self, goals: GoalSet) -> views.GoalProposal:
         """The read-back, reach and forecast of goals that would replace those in force. Nothing is stored."""
-        from bidwright.planner_tools import PlannerTools
-
         with self._workspace(write=False) as space:
             return PlannerTools(
                 space, goals_in_force(space.connection, space.stored), self._settings.device
@@ -90,8 +91,6 @@ class ReviewMethods(OpenStore):
 
     def target_model(self, target_id: str, run: int | None = None) -> views.TargetModel:
         """A target's history, landscape, anchor and policy as a run saw them, and AdLabs' formula's bid."""
-        from bidwright.review.target_model import target_model
-
         with self._workspace(write=False) as space:
             stored = space.find_run(run, "run")
             spend, sales = (stored.report["forecast"][name]["mid"] for name in ("spend", "sales"))
@@ -127,8 +126,6 @@ class ReviewMethods(OpenStore):
 
     def report(self, run: int | None = None, *, out: File | None = None) -> views.ClientReport:
         """One self-contained HTML page for a client: what changed, why, and how the last forecast fared."""
-        from bidwright.review.client_report import client_report
-
         with self._workspace(write=False) as space:
             stored = space.find_run(run, "run")
             html = client_report(space, stored)

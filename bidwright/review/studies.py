@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING, Generic, TypeVar
 
 import polars as pl
 
@@ -16,15 +15,14 @@ from filters.gate import Gate
 from intents.plan import make_plan
 from storage import runs
 from storage.goals import load_goals
+lazy from controller.blueprint import Blueprint, draw_blueprint
+lazy from controller.front import Controller
 
-if TYPE_CHECKING:
-    from controller.blueprint import Blueprint
-    from controller.front import Controller
-
-T = TypeVar("T")
+# A dataclass evaluates its annotations, which would load a lazy import, but it leaves an alias alone.
+type _Controller = Controller
 
 
-class Recent(Generic[T]):
+class Recent[T]:
     """The last few results of slow work. Threads that ask for the same one share the work."""
 
     def __init__(self, most: int) -> None:
@@ -53,13 +51,11 @@ class Study:
     """`changes` are the run's own, before any edit."""
 
     gate: Gate
-    controller: "Controller"
+    controller: _Controller
     changes: pl.DataFrame
 
     @cached_property
-    def blueprint(self) -> "Blueprint":
-        from controller.blueprint import draw_blueprint
-
+    def blueprint(self) -> Blueprint:
         return draw_blueprint(self.controller.believed, self.controller.problem, self.controller.parts)
 
     def row_of(self, target_id: str) -> int:
@@ -77,8 +73,6 @@ def no_such_target(run: str, target_id: str) -> Refusal:
 
 
 def study_of(space: Workspace, run: runs.StoredRun, device: str) -> Study:
-    from controller.front import Controller
-
     goals = load_goals(space.connection, run.pins.goal_revision)
     plan = make_plan(space.account(goals, run.pins), goals, run.pins.day)
     return Study(Gate(plan), Controller(plan, device), runs.load_changes(space.connection, run.id))

@@ -42,7 +42,7 @@ def bidder_named(name: str, device: str) -> Callable[[Market, int, Aim], Bidder]
             parts = Parts(leash=leash, pacing=pacing, **switches)
             if 0 < leash < 1e4 and pacing in get_args(Pacing) and set(switches) <= set(_SWITCHES):
                 return lambda market, _, aim: BidwrightBidder(market, aim, parts, daily=daily, device=device)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise Refusal(
         f"“{name}” is not a bidder.",

@@ -60,13 +60,14 @@ def believed_terms(plan: Plan, controller: Controller, proposal: Proposal) -> pl
     def below(level: Floats) -> Floats:
         return chance_below(rate, deviation, torch.tensor(np.minimum(level, 1), dtype=torch.float32)).numpy()
 
+    clearly_worse: Floats = (_CLEARLY_WORSE * usual).numpy()
     return terms.with_columns(
         rate=rate.numpy(),
         even=even,
         order_worth=order_worth,
         order_value=beliefs["order_value"][row],
         # A term no worse than its target's others is not at fault: the bid is, and the run sees to that.
-        losing=below(np.minimum(even, _CLEARLY_WORSE * usual.numpy())),
+        losing=below(np.minimum(even, clearly_worse)),
         earning=1 - below(even),
     ).filter(pl.Series((worth_of(plan).has_objective & plan.running)[row]))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bidwright import results
 from bidwright.opened import File, OpenStore
+lazy from bidwright.training import job
 
 
 class TrainingMethods(OpenStore):
@@ -21,8 +22,6 @@ class TrainingMethods(OpenStore):
         progress: Callable[[str], None] = lambda _: None,
     ) -> results.Training:
         """Train a pacing model: on AuctionNet's files, on the account's `runs`, or else in the simulators."""
-        from bidwright.training import job
-
         return job.train(
             self._workspace,
             [Path(file) for file in files],
@@ -37,7 +36,5 @@ class TrainingMethods(OpenStore):
 
     def use_pacing_model(self, model: File | None) -> results.PacingModel:
         """Put a model in force for this account's runs, or with None the shipped one."""
-        from bidwright.training import job
-
         with self._workspace(write=True) as space:
             return job.use_model(space, None if model is None else Path(model))

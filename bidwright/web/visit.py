@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 from starlette.responses import Response
@@ -14,16 +14,16 @@ from bidwright.api import Bidwright
 from bidwright.results import AccountResult, ChatTurn
 from bidwright.web.jobs import Jobs, Work
 from bidwright.web.rendering import go_to, render
-
-if TYPE_CHECKING:
-    from bidwright.chatting import Chat
+lazy from bidwright.chatting import Chat
 
 DEMO = "demo"
+# A dataclass evaluates its annotations, which would load a lazy import, but it leaves an alias alone.
+type _Chat = Chat
 
 
 @dataclass
 class Talk:
-    chat: "Chat"
+    chat: _Chat
     turns: list[tuple[str, ChatTurn]] = field(default_factory=list)
 
 

@@ -25,7 +25,7 @@ class Example:
     def marks(self) -> list[Mark]:
         return [mark for request in self.reading.requests for mark in request.marks]
 
-    def reworded(self, old: str, new: str) -> "Example":
+    def reworded(self, old: str, new: str) -> Example:
         """With `new` for `old` in message and marks alike, unless a mark would then point at nothing."""
         word = re.compile(rf"(?<![^\W_])(?<!\d[.,]){re.escape(old)}(?![^\W_]|[.,]\d)")
         message, label = (

@@ -19,7 +19,7 @@ class _FrozenProduct(torch.autograd.Function):
     """Gradients bear rounding to eight bits, which doubles their speed. Activations do not."""
 
     @staticmethod
-    def forward(context: Any, inputs: Tensor, layer: "Adapted") -> Tensor:
+    def forward(context: Any, inputs: Tensor, layer: Adapted) -> Tensor:
         context.layer = layer
         product: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, layer.packed, None, "none", [], "")
         return product
@@ -45,5 +45,5 @@ class Adapted(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         down, up = self.factors().values()
-        frozen: Tensor = _FrozenProduct.apply(inputs, self)  # type: ignore[no-untyped-call]
+        frozen: Tensor = _FrozenProduct.apply(inputs, self)
         return frozen + inputs @ down.T @ up.T if self.up.requires_grad else frozen

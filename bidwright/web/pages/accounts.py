@@ -17,6 +17,7 @@ from bidwright.web.guard import LARGEST_UPLOAD, UPLOAD_PATH
 from bidwright.web.jobs import Done
 from bidwright.web.rendering import go_to, render
 from bidwright.web.visit import DEMO, AVisit, TheSite
+lazy from bidwright.demo.tour import run_demo, store_in
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -93,8 +94,6 @@ def import_files(
 def demo(request: Request, site: TheSite) -> Response:
     def work(progress: Callable[[str], None]) -> Done:
         progress("Simulating sixty days of a tea shop, and running it")
-        from bidwright.demo.tour import run_demo, store_in
-
         if site.demo is None:
             run_demo(site.scratch / DEMO, export=False)
             site.demo = Bidwright(store_in(site.scratch / DEMO))

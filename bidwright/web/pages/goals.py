@@ -13,6 +13,7 @@ from bidwright.review import goal_forms
 from bidwright.review.views import GoalHistory
 from bidwright.web.rendering import is_htmx
 from bidwright.web.visit import AVisit, Fields, Talk, Visit
+lazy from bidwright.web import charts
 
 router = APIRouter(prefix="/accounts/{key}/goals")
 Browser = Annotated[str | None, Cookie(alias="bidwright_chat")]
@@ -30,8 +31,6 @@ def goals(visit: AVisit, browser: Browser = None) -> Response:
 
 @router.get("/trade-off")
 def trade_off(visit: AVisit) -> Response:
-    from bidwright.web import charts
-
     view = visit.api.trade_off()
     chart = (
         charts.trade_off(view, MARKETPLACES[view.marketplace or ""].currency) if len(view.curve) > 1 else None

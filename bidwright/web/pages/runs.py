@@ -12,6 +12,7 @@ from ad_account.marketplaces import MARKETPLACES
 from bidwright.web.jobs import Done, Download
 from bidwright.web.rendering import is_htmx
 from bidwright.web.visit import AVisit
+lazy from bidwright.web import charts
 
 router = APIRouter(prefix="/accounts/{key}/runs")
 WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -70,8 +71,6 @@ def target(visit: AVisit, run: int, target_id: str, rejection: str | None) -> Re
 
 @router.get("/{run}/targets/{target_id}/model")
 def target_model(visit: AVisit, run: int, target_id: str) -> Response:
-    from bidwright.web import charts
-
     record, model = visit.api.target(target_id, run), visit.api.target_model(target_id, run)
     drawn = charts.of_target(model, record, MARKETPLACES[model.marketplace or ""].currency)
     return visit.show("target_model.html", model, model=model, record=record, charts=drawn)
