@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import date
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
 from pydantic import ValidationError
 
@@ -147,6 +149,8 @@ class Bidwright(AmazonMethods, BatchMethods, FollowUpMethods, TrainingMethods):
                 "Suggestions are included in an upload sheet, and none was asked for.", "Add --out."
             )
         paths = [Path(file) for file in files]
+        # Loading torch takes one core a second or more, and reading the account leaves that core idle.
+        Thread(target=import_module, args=["torch"]).start()
         with suppress(Busy):
             self._desk().tidy()
         recognised = importing.recognise_all(paths, self._settings.aliases)

@@ -99,18 +99,22 @@ def solve_prices(
     return prices
 
 
-def _dual_derivatives(menu: Menu, pools: Pools, prices: Tensor, temperature: Tensor) -> tuple[Tensor, Tensor]:
-    """The smoothed dual's gradient, which is each pool's slack, and its (pool, pool) Hessian."""
+def _dual_derivatives(
+    menu: Menu, pools: Pools, prices: Tensor, temperature: Tensor, *, hessian: bool = True
+) -> tuple[Tensor, Tensor]:
+    """The smoothed dual's gradient, which is each pool's slack, and its (pool, pool) Hessian, or zeros."""
     slack, curvature = pools.limit.clone(), prices.new_zeros(len(prices), len(prices))
     for rows in batches(temperature):
         policy = softmax((menu.value[rows] - menu.charge(pools, prices, rows)) / temperature[rows, None])
         means = [(policy * table[rows]).sum(dim=-1) for table in (menu.clicks, menu.spend)]
+        member, allowance = pools.member[:, rows].double(), pools.allowance[:, rows].double()
+        slack -= member @ means[1].double() - allowance @ means[0].double()
+        if not hessian:
+            continue
         clicks, spend = (
             table[rows] - mean.unsqueeze(-1)
             for table, mean in zip((menu.clicks, menu.spend), means, strict=True)
         )
-        member, allowance = pools.member[:, rows].double(), pools.allowance[:, rows].double()
-        slack -= member @ means[1].double() - allowance @ means[0].double()
         weighted = policy * spend
         of_spend, of_both, of_clicks = (
             product.sum(dim=-1) / temperature[rows]
@@ -140,7 +144,8 @@ def _search(
     descent, low, high = (slack @ direction).abs(), 0.0, 1.0
     length = high
     for _ in range(8):
-        slope = _dual_derivatives(menu, pools, prices + length * direction, temperature)[0] @ direction
+        gradient, _ = _dual_derivatives(menu, pools, prices + length * direction, temperature, hessian=False)
+        slope = gradient @ direction
         if slope.abs() <= 0.5 * descent or (slope < 0 and length == 1):
             break
         low, high = (length, high) if slope < 0 else (low, length)

@@ -22,9 +22,11 @@ def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> N
     if postgresql.in_use(connection):
         postgresql.copy_into(connection, table, frame)
         return
-    statement = str(insert(table).compile(connection))
-    for batch in frame.iter_slices(50_000):
-        connection.exec_driver_sql(statement, batch.rows())
+    # The driver takes longer over a None than over any value, so empty columns are left out.
+    frame = frame.select(column for column in frame if column.count())
+    statement = str(insert(table).compile(connection, column_keys=frame.columns))
+    for batch in frame.iter_slices(5_000):
+        connection.exec_driver_sql(statement, list(zip(*map(pl.Series.to_list, batch), strict=True)))
 
 
 def read_frame(connection: Connection, query: Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
+from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
@@ -10,6 +12,7 @@ import pytest
 
 from ad_account.limits import LARGEST_FILE, LARGEST_UNPACKED, MEGABYTE, MOST_GOALS, MOST_ROWS
 from bidwright import Refusal
+from bidwright.amazon.sizes import require_small_workbook
 from planner.conversation import LONGEST_MESSAGE
 from tests.scripted import Talk
 from tests.shop import SHEET, TODAY, acos, only
@@ -70,6 +73,28 @@ def test_what_is_too_large_is_refused_within_400_megabytes(shop):
     for refusal, cause in zip(map(json.loads, finished.stdout.splitlines()), causes, strict=True):
         assert cause in refusal
     assert shop.sql("SELECT count(*) FROM imports") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "refused"),
+    [
+        (["BZ49999"], False),
+        (["BZ51000"], False),
+        (["BZ52000"], True),
+        (["BZ100000"], True),
+        (["A1000000"], False),
+        (["A40000", "CZ1"], True),
+        (["A40000", "cz1"], True),
+        (["XFD1"], False),
+        (["AAA1", "A6000"], True),
+    ],
+)
+def test_a_sheet_is_refused_only_if_its_far_cells_enclose_millions_of_empty_ones(cells, refused):
+    with ZipFile(content := BytesIO(), "w") as book:
+        book.writestr("xl/worksheets/sheet1.xml", "".join(f'<c r="{cell}"><v>1</v></c>' for cell in cells))
+
+    with pytest.raises(Refusal, match="nearly all between are empty") if refused else nullcontext():
+        require_small_workbook(content.getvalue())
 
 
 def test_a_long_message_never_reaches_the_model(shop):

@@ -39,8 +39,8 @@ class OfferWriter:
         campaign = self._campaigns.table[place]
         moved = (self._campaigns.of_target == place) & (option.bids != self._bids)
         bids = (
-            self._plan.account.targets.with_columns(value=option.bids)
-            .filter(moved)
+            self._plan.account.targets[np.flatnonzero(moved)]
+            .with_columns(value=option.bids[moved])
             .select(
                 "campaign_id",
                 "ad_group_id",

@@ -4,11 +4,13 @@ import json
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from controller.guide.networks import ACTION_UNIT, Cache, Critics, InverseDynamics, Size, Transformer
 from controller.guide.states import FEATURES
@@ -20,6 +22,14 @@ _FORMAT = 1
 
 class NotACheckpoint(ValueError):
     pass
+
+
+class _Unfilled(TorchFunctionMode):
+    """Skips drawing first weights, for which the meta device would spend 0.2 s importing sympy."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        fills = getattr(func, "__module__", None) == "torch.nn.init"
+        return None if fills else func(*args, **(kwargs or {}))
 
 
 class Guide(nn.Module):
@@ -77,7 +87,7 @@ class Guide(nn.Module):
             facts = json.loads(bytes(weights.pop("facts").tolist()))
             if facts["format"] != _FORMAT or not all(each.isfinite().all() for each in weights.values()):
                 raise ValueError
-            with torch.device("meta"):
+            with torch.device("meta"), _Unfilled():
                 guide = Guide(Size(**facts["size"]))
             guide.load_state_dict(weights, assign=True)
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
