@@ -1,6 +1,6 @@
 """Daily report rows joined to the targets of the bulk sheets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -38,14 +38,17 @@ class Daily:
 def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_window: int) -> Daily:
     reports, targets = sorted(reports, key=lambda report: (report.end, report.sequence)), directory.targets
     places = targets.select("target_id").with_row_index("row")
-    revisions = [
-        directory.totals(report.rows, ["day"]).with_columns(rank=rank, sequence=report.sequence)
-        for rank, report in enumerate(reports)
-    ]
-    empty = directory.totals(pl.DataFrame(schema=DAILY_ROWS), ["day"]).with_columns(rank=0, sequence=0)
-    rows = pl.concat([empty, *revisions])
-    if len(reports) > 1:
-        rows = latest(rows, ["day"])
+    campaigns: list[pl.Series] = []
+
+    def revisions() -> Iterator[pl.DataFrame]:
+        for report in reversed(reports):
+            found = directory.totals(report.rows, ["day"]).with_columns(sequence=report.sequence)
+            campaigns.insert(0, found["campaign_id"].unique())
+            yield found
+        if not reports:
+            yield directory.totals(pl.DataFrame(schema=DAILY_ROWS), ["day"]).with_columns(sequence=0)
+
+    rows = latest(revisions(), ["day"])
 
     # Clicks in a sheet but never a row: the report knows this target by another name.
     reported = places["row"].is_in(rows["row"].drop_nulls().unique().implode())
@@ -54,9 +57,9 @@ def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_win
         Coverage(
             report.start,
             report.end,
-            (targets["campaign_id"].is_in(found["campaign_id"].unique().implode()) & joined).to_numpy(),
+            (targets["campaign_id"].is_in(listed.implode()) & joined).to_numpy(),
         )
-        for report, found in zip(reports, revisions, strict=True)
+        for report, listed in zip(reports, campaigns, strict=True)
     )
     windows = [report.attribution_days for report in reports if report.attribution_days]
     return Daily(
@@ -67,15 +70,22 @@ def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_win
     )
 
 
-def latest(revisions: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+def latest(newest_first: Iterator[pl.DataFrame], by: Sequence[str]) -> pl.DataFrame:
     """Keep the newest figure for each target and value of `by`.
 
     A report carries no download time. The one that ends last is taken as the newest, unless one
-    imported after it shows more orders, as a fresh download of earlier days would.
+    imported after it shows more orders, as a fresh download of earlier days would. Reports are taken
+    one at a time, since daily syncs store each day twenty times over.
     """
-    key = ["row", "stray", *by]
-    ranked = revisions.sort("rank")
-    restates = (pl.col("sequence") > pl.col("sequence").last().over(key)) & (
-        pl.col("orders") > pl.col("orders").last().over(key)
-    )
-    return ranked.sort(restates, "rank").unique(key, keep="last")
+    key, newest, restated = ["row", "stray", *by], next(newest_first), []
+    for older in newest_first:
+        known = newest.select(*key, "sequence", "orders").filter(
+            pl.col("day").is_in(older["day"].unique().implode())
+        )
+        both = older.join(known, on=key, how="left", nulls_equal=True)
+        restates = (pl.col("sequence") > pl.col("sequence_right")) & (
+            pl.col("orders") > pl.col("orders_right")
+        )
+        restated.append(both.filter(restates).select(newest.columns))
+        newest = pl.concat([newest, both.filter(pl.col("sequence_right").is_null()).select(newest.columns)])
+    return pl.concat([*restated, newest]).unique(key, keep="first") if any(map(len, restated)) else newest

@@ -36,10 +36,10 @@ def join_hours(reports: Sequence[HourlyReport], directory: Directory) -> Hourly:
     def newest(by_target: bool) -> pl.DataFrame:
         level = [(report.rows, report.sequence) for report in reports if report.by_target == by_target]
         revisions = (
-            directory.totals(rows, _HOUR).with_columns(rank=rank, sequence=sequence)
-            for rank, (rows, sequence) in enumerate(level or [(pl.DataFrame(schema=HOURLY_ROWS), 0)])
+            directory.totals(rows, _HOUR).with_columns(sequence=sequence)
+            for rows, sequence in level[::-1] or [(pl.DataFrame(schema=HOURLY_ROWS), 0)]
         )
-        return latest(pl.concat(revisions), _HOUR)
+        return latest(revisions, _HOUR)
 
     targets, campaigns = newest(True), newest(False)
     key, sums = ["campaign_id", *_HOUR], pl.col(METRICS).sum()

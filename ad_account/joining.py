@@ -30,7 +30,7 @@ class Directory:
         )
         resolved = listed.filter(pl.col("resolved_text").is_not_null()).with_columns(text="resolved_text")
         names = pl.concat([resolved, listed]).sort("impressions", "target_id").select(IDENTITY)
-        return names.with_columns(folded(pl.col(_NAMES)))
+        return names.unique(keep="last", maintain_order=True).with_columns(folded(pl.col(_NAMES)))
 
     def locate(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Give rows their target's `row` and their `campaign_id`, by id where there is one, else by names.

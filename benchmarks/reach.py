@@ -1,23 +1,29 @@
-"""Large accounts: a run beside pandas, a million targets, and a year of runs."""
+"""Large accounts: a run beside pandas, a million targets, a year of runs, and months of syncs."""
 
 import os
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import polars as pl
+
 from ad_account.marketplaces import MARKETPLACES
 from benchmarks.large import END, large_account
 from bidwright import Bidwright
 from bidwright.amazon.writing import bulk_rows, write_record
+from bidwright.demo.sample_account import sample_account
+from storage.accounts import add_account, add_record
+from storage.database import Database
 
 _PROGRAM = Path(sys.executable).with_name("bidwright")
 _GOALS = "goals: [{kind: efficiency, max_acos: 25%}, {kind: bid_limits, max_bid: 1.8}]"
-_US, _WEEKS = MARKETPLACES["US"], 52
+_US, _WEEKS, _SYNCS, _TARGETS_A_COPY = MARKETPLACES["US"], 52, 120, 259
 _CONTROLLER = """
 import sys, time
 from bidwright import Bidwright
@@ -62,6 +68,32 @@ def write_text(folder: Path, targets: int) -> None:
     """A million targets are more rows than a workbook holds."""
     sheet = large_account(targets).sheet
     bulk_rows(sheet).write_csv(folder / f"bulk-demo-{sheet.start:%Y%m%d}-{sheet.end:%Y%m%d}.csv")
+
+
+def store_syncs(folder: Path, targets: int) -> None:
+    """As a daily `sync` stores them: a sheet, and three weeks of daily rows, or once a week all of them."""
+    account = sample_account(END, copies=round(targets / _TARGETS_A_COPY), seed=1)
+    sheet, report = account.sheet, account.report
+    with Database(f"sqlite:///{folder}/store.db").transaction(write=True) as connection:
+        stored = add_account(connection, "synced", _US)
+        for age in reversed(range(_SYNCS)):
+            back, start = timedelta(age), END - timedelta(20) if age % 7 else report.start
+            rows = report.rows.filter(pl.col("day") >= start).with_columns(pl.col("day") - back)
+            dates = {
+                name: getattr(sheet, name) - back for name in ("start", "end", "downloaded", "downloaded_on")
+            }
+            for record in (
+                replace(sheet, **dates),
+                replace(report, start=start - back, end=END - back, rows=rows),
+            ):
+                add_record(connection, stored, record, "sync", None)
+
+
+def after_daily_syncs(folder: Path) -> None:
+    in_a_process("store_syncs", folder, 5_000)
+    timed(
+        f"run on 5,000 targets after {_SYNCS} daily syncs", folder, _PROGRAM, "run", "--goals", "goals.yaml"
+    )
 
 
 def beside_pandas(folder: Path) -> None:
@@ -127,6 +159,8 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         beside_pandas(Path(scratch))
         a_year_of_runs(Path(scratch))
+    with TemporaryDirectory() as scratch:
+        after_daily_syncs(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ def to_parquet(frame: pl.DataFrame) -> bytes:
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> None:
     """Hand rows straight to the driver, which is several times faster than binding them one by one."""
+    if frame.is_empty():
+        return
     frame = frame.select(table.columns.keys())
     if postgresql.in_use(connection):
         postgresql.copy_into(connection, table, frame)
