@@ -38,6 +38,7 @@ def test_the_embedded_model_holds_a_conversation_through_the_command_line(pets):
     assert [turn["outcome"] for turn in turns] == ["intents", "intents", "intents", "answer", "clarify"]
     assert plain(turns[-1]["goals"]) == [acos(0.2, scope={"categories": ["Leashes"]})]
     assert "SmolLM2-1.7B" in turns[0]["model"]
+    assert "leaked" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -384,10 +384,16 @@ for command in _OTHERS:
     app.command()(command)
 
 
+def _skip_last_collection() -> None:
+    # Triton, which training and the embedded model load, would list what is left of it as leaks.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # A command is short-lived, and searching torch's objects for cycles would take a fifth of its time.
     gc.disable()
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # Threads that spin while they wait make torch several times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     for stream in (sys.stdin, sys.stdout, sys.stderr):
