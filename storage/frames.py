@@ -35,9 +35,8 @@ def read_frame(connection: Connection, query: Select[*tuple[Any, ...]], schema: 
     with connection.execute(query) as result:
         # Text and numbers need no converting, so they are taken straight from the driver.
         plain = set(schema.dtypes()) <= {pl.String(), pl.Int64(), pl.Float64()}
-        return pl.DataFrame(
-            result.cursor.fetchall() if plain else list(map(tuple, result)), schema=schema, orient="row"
-        )
+        rows = result.cursor.fetchall() if plain else result.all()
+    return pl.DataFrame(list(zip(*rows, strict=True)), schema=schema, orient="col")
 
 
 def rows_of_runs(

@@ -7,8 +7,8 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
-import xlsxwriter
-from xlsxwriter.utility import xl_col_to_name
+lazy import xlsxwriter
+lazy from xlsxwriter.utility import xl_col_to_name
 
 from ad_account.errors import Refusal
 from bidwright.amazon.headers import SHEET_NAME

@@ -80,8 +80,8 @@ def _by_ad_group(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
         .sort("clicks", "row")
         .unique("ad_group_id", keep="last")
     )
-    by_name = busiest.select("campaign_id", name=folded(pl.col("ad_group")), by_name="row").unique(
-        ["campaign_id", "name"]
+    by_name = busiest.group_by("campaign_id", name=folded(pl.col("ad_group"))).agg(
+        by_name=pl.col("row").min()
     )
     rows = (
         rows.with_columns(name=folded(pl.col("ad_group")))
