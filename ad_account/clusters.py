@@ -41,6 +41,7 @@ def shared_words(texts: pl.Series, worded: pl.Series) -> Integers:
         words.join(shared, on="word")
         .select("row", "uses", "cluster")
         .sort("row", "uses", "cluster")
+        # A word's place among its text's words. A window over each text is many times slower.
         .with_row_index()
         .with_columns(slot=pl.col("index") - pl.col("row").search_sorted(pl.col("row"), "left"))
         .filter(pl.col("slot") < _WORDS_EACH)

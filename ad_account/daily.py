@@ -1,6 +1,6 @@
 """Daily report rows joined to the targets of the bulk sheets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -9,7 +9,9 @@ import polars as pl
 from ad_account.columns import Floats, Mask
 from ad_account.joining import Directory
 from ad_account.lag import learn_lag
-from ad_account.records import DAILY_ROWS, METRICS, DailyReport
+from ad_account.records import HOURLY_ROWS, METRICS, DailyReport, HourlyReport
+
+_RESTATES = (pl.col("sequence") > pl.col("sequence_right")) & (pl.col("orders") > pl.col("orders_right"))
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,7 @@ class Daily:
 def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_window: int) -> Daily:
     reports, targets = sorted(reports, key=lambda report: (report.end, report.sequence)), directory.targets
     places = targets.select("target_id").with_row_index("row")
-    campaigns: list[pl.Series] = []
-
-    def revisions() -> Iterator[pl.DataFrame]:
-        for report in reversed(reports):
-            found = directory.totals(report.rows, ["day"]).with_columns(sequence=report.sequence)
-            campaigns.insert(0, found["campaign_id"].unique())
-            yield found
-        if not reports:
-            yield directory.totals(pl.DataFrame(schema=DAILY_ROWS), ["day"]).with_columns(sequence=0)
-
-    rows = latest(revisions(), ["day"])
+    rows, campaigns = latest(reports, directory, ["day"])
 
     # Clicks in a sheet but never a row: the report knows this target by another name.
     reported = places["row"].is_in(rows["row"].drop_nulls().unique().implode())
@@ -70,22 +62,30 @@ def join_reports(reports: Sequence[DailyReport], directory: Directory, usual_win
     )
 
 
-def latest(newest_first: Iterator[pl.DataFrame], by: Sequence[str]) -> pl.DataFrame:
-    """Keep the newest figure for each target and value of `by`.
+def latest(
+    reports: Sequence[DailyReport | HourlyReport], directory: Directory, by: Sequence[str]
+) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """The newest figure for each target and value of `by`, and the campaigns that each report lists.
 
-    A report carries no download time. The one that ends last is taken as the newest, unless one
-    imported after it shows more orders, as a fresh download of earlier days would. Reports are taken
+    A report carries no download time. The last of `reports`, which ends last, is taken as the newest, unless
+    one imported after it shows more orders, as a fresh download of earlier days would. They are totalled
     one at a time, since daily syncs store each day twenty times over.
     """
+    stated = [(report.rows, report.sequence) for report in reversed(reports)]
+    newest_first = (
+        directory.totals(rows, by).with_columns(sequence=sequence)
+        for rows, sequence in stated or [(pl.DataFrame(schema=HOURLY_ROWS), 0)]
+    )
     key, newest, restated = ["row", "stray", *by], next(newest_first), []
+    campaigns = [newest["campaign_id"].unique()] if reports else []
     for older in newest_first:
+        campaigns.insert(0, older["campaign_id"].unique())
         known = newest.select(*key, "sequence", "orders").filter(
             pl.col("day").is_in(older["day"].unique().implode())
         )
         both = older.join(known, on=key, how="left", nulls_equal=True)
-        restates = (pl.col("sequence") > pl.col("sequence_right")) & (
-            pl.col("orders") > pl.col("orders_right")
-        )
-        restated.append(both.filter(restates).select(newest.columns))
+        restated.append(both.filter(_RESTATES).select(newest.columns))
         newest = pl.concat([newest, both.filter(pl.col("sequence_right").is_null()).select(newest.columns)])
-    return pl.concat([*restated, newest]).unique(key, keep="first") if any(map(len, restated)) else newest
+    if any(map(len, restated)):
+        newest = pl.concat([*restated, newest]).unique(key, keep="first")
+    return newest, campaigns

@@ -32,16 +32,8 @@ def join_hours(reports: Sequence[HourlyReport], directory: Directory) -> Hourly:
     if not reports:
         return Hourly(pl.DataFrame(schema=_ROWS), None)
     reports = sorted(reports, key=lambda report: (report.through, report.sequence))
-
-    def newest(by_target: bool) -> pl.DataFrame:
-        level = [(report.rows, report.sequence) for report in reports if report.by_target == by_target]
-        revisions = (
-            directory.totals(rows, _HOUR).with_columns(sequence=sequence)
-            for rows, sequence in level[::-1] or [(pl.DataFrame(schema=HOURLY_ROWS), 0)]
-        )
-        return latest(revisions, _HOUR)
-
-    targets, campaigns = newest(True), newest(False)
+    targets, _ = latest([report for report in reports if report.by_target], directory, _HOUR)
+    campaigns, _ = latest([report for report in reports if not report.by_target], directory, _HOUR)
     key, sums = ["campaign_id", *_HOUR], pl.col(METRICS).sum()
     beyond = (
         campaigns.group_by(key)

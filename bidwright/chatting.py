@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-lazy from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel
 
 from ad_account.errors import Refusal
 from bidwright.planner_tools import PlannerTools

@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, Field, ValidationError
-lazy from langchain_core.language_models import BaseChatModel
 
 import planner
 from ad_account.errors import Refusal
